@@ -1,0 +1,1 @@
+//! Folders, jars and the JDK image.

@@ -1,0 +1,1 @@
+//! Objects, allocation and collection.

@@ -1,0 +1,1 @@
+//! Layout, resolution, access and method selection.

@@ -1,0 +1,1 @@
+//! Hand-written machine code that joins compiled Java to the VM.

@@ -1,0 +1,1 @@
+//! Loaders, initialisation, threads, monitors and unwinding.

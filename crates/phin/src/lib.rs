@@ -1,0 +1,1 @@
+//! A drop-in java that starts in milliseconds and explains class loading.
