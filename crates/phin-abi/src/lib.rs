@@ -109,6 +109,8 @@ pub mod class {
     /// `Object.<init>` registers instances for finalisation.
     pub const FLAG_FINALIZER: u32 = 16;
     pub const FLAG_CLONEABLE: u32 = 32;
+    /// `bastore` keeps only the low bit.
+    pub const FLAG_BOOLEAN_ARRAY: u32 = 64;
 }
 
 /// Method records.
@@ -187,7 +189,7 @@ impl Stub {
 }
 
 /// Baseline frames. The operand stack is counted in values, so a `long` is one entry; locals are counted in JVM
-/// slots, and a `long` lies wholly in the first of its two. Between instructions, stack values 0 to 5 are in the
+/// slots, and a `long` lies wholly in the first of its two. A 32-bit local's upper half is undefined. Between instructions, stack values 0 to 5 are in the
 /// argument registers and `rbx` holds the resolution table. Whenever the frame calls out, they are in their homes.
 pub mod baseline_frame {
     use super::REGISTER_ARGUMENTS;
@@ -202,6 +204,8 @@ pub mod baseline_frame {
     pub const TABLE_COUNTER: i32 = 0;
     /// In a resolution table, the `u32` address of its method.
     pub const TABLE_METHOD: i32 = 4;
+    /// In a resolution table, the `u32` address of its method's class. The slots follow.
+    pub const TABLE_CLASS: i32 = 8;
 
     /// The offset from `rbp` of a local.
     pub const fn local(index: usize) -> i32 {
@@ -212,4 +216,30 @@ pub mod baseline_frame {
     pub const fn stack(index: usize, max_locals: usize) -> i32 {
         HOMES - 8 * if index < REGISTER_ARGUMENTS { index } else { max_locals + index } as i32
     }
+}
+
+/// What the profiling flavour of baseline code counts for an instruction that meets objects. Updates may race.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct TypeCounts {
+    pub nulls: u32,
+    /// Objects of any class but those in `classes`.
+    pub others: u32,
+    /// The first two classes seen (0 while unused), each with its count.
+    pub classes: [[u32; 2]; 2],
+}
+
+/// At `thread::RESUME`: the state in which to continue when the VM does not return to its caller.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Resume {
+    pub pc: usize,
+    pub sp: usize,
+    pub fp: usize,
+    pub rax: u64,
+    pub rbx: u64,
+    pub arguments: [u64; REGISTER_ARGUMENTS],
+    /// The address and byte length of new frames, which are first copied to `sp`.
+    pub image: usize,
+    pub image_length: usize,
 }

@@ -43,9 +43,12 @@ impl Assembler {
 
     /// A new label, bound here.
     pub fn here(&mut self) -> Label {
-        let label = self.label();
-        self.bind(label);
-        label
+        self.label_at(self.position())
+    }
+
+    pub fn label_at(&mut self, position: u32) -> Label {
+        self.labels.push(position);
+        Label(self.labels.len() as u32 - 1)
     }
 
     pub fn position_of(&self, label: Label) -> Option<u32> {
