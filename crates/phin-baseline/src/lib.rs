@@ -1,1 +1,27 @@
-//! The one-pass baseline compiler.
+//! The baseline compiler: one pass from bytecode to machine code, at a method's first call.
+//!
+//! The plain flavour of the code is a pure function of the class file. It is position-independent and never
+//! patched, and reaches everything else through the method's resolution table and the thread. The profiling flavour
+//! has the same frame and the same table, and also counts what it sees for the optimiser.
+//!
+//! `phin_abi::baseline_frame` gives the frame's layout. Since every bytecode boundary has that one form, the VM can
+//! enter profiling code at any of them.
+#![forbid(unsafe_code)]
+
+mod effect;
+mod emit;
+mod frame_map;
+mod layout;
+pub mod profile;
+mod site;
+
+pub use emit::Compiler;
+pub use frame_map::FrameMaps;
+pub use layout::FrameLayout;
+pub use site::{CodeMap, Reason, Site, slot_word};
+
+/// The bytecode breaks a rule that the verifier would have enforced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Malformed {
+    pub bci: usize,
+}
