@@ -140,7 +140,7 @@ pub fn parameters(method: &[u8]) -> Parameters<'_> {
 #[inline]
 pub fn return_type(method: &[u8]) -> &[u8] {
     match method {
-        [.., b')', _] => &method[method.len() - 1..],
+        [.., b')', last] if *last != b';' => &method[method.len() - 1..],
         // A class name may contain a parenthesis, so there is no searching for it.
         _ => parameters(method).return_type(),
     }

@@ -43,6 +43,21 @@ flags! {
 
 impl AccessFlags {
     pub const NONE: Self = Self(0);
+    pub(crate) const OF_FIELDS: Self = Self(0x50df);
+    pub(crate) const OF_METHODS: Self = Self(0x1dff);
+    const OF_CLASSES: Self = Self(0x7631);
+
+    /// What the flags in a row of `InnerClasses` mean.
+    pub(crate) fn of_inner_class(bits: u16, major: u16) -> Self {
+        Self::of_class(bits, major) | Self(bits) & (Self::PRIVATE | Self::PROTECTED | Self::STATIC)
+    }
+
+    /// What the flags of a class mean in a file of version `major`.
+    pub(crate) fn of_class(bits: u16, major: u16) -> Self {
+        let flags = Self(bits) & if major >= 53 { Self::OF_CLASSES | Self::MODULE } else { Self::OF_CLASSES };
+        // Old compilers left ACC_ABSTRACT off interfaces.
+        if flags.is_interface() && major < 50 { flags | Self::ABSTRACT } else { flags }
+    }
 
     #[inline]
     pub const fn bits(self) -> u16 {

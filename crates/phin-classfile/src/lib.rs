@@ -10,8 +10,10 @@ mod error;
 mod flags;
 mod model;
 pub mod mutf8;
+pub mod null_message;
 mod parse;
 mod raw;
+pub mod writer;
 
 pub use error::{ErrorKind, FormatError};
 pub use flags::AccessFlags;

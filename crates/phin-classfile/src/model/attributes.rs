@@ -27,7 +27,7 @@ impl<'a> Attributes<'a> {
 
     /// The bodies of all attributes called `name`, unless that name meant nothing in the file's version.
     pub(crate) fn named(self, name: &[u8]) -> impl Iterator<Item = &'a [u8]> {
-        let recognised = self.class.version.major >= first_version(name);
+        let recognised = Known::from_name(name).is_none_or(|known| self.class.version.major >= known.first_version());
         self.filter(move |attribute| recognised && attribute.name == name).map(|attribute| attribute.body)
     }
 
@@ -51,27 +51,62 @@ impl<'a> Iterator for Attributes<'a> {
     }
 }
 
-/// The class file version from which HotSpot gives an attribute its meaning.
-#[inline]
-pub(crate) fn first_version(name: &[u8]) -> u16 {
-    match name {
-        b"Signature"
-        | b"EnclosingMethod"
-        | b"AnnotationDefault"
-        | b"LocalVariableTypeTable"
-        | b"RuntimeVisibleAnnotations"
-        | b"RuntimeInvisibleAnnotations"
-        | b"RuntimeVisibleParameterAnnotations"
-        | b"RuntimeInvisibleParameterAnnotations"
-        | b"RuntimeVisibleTypeAnnotations"
-        | b"RuntimeInvisibleTypeAnnotations" => 49,
-        b"StackMapTable" => 50,
-        b"BootstrapMethods" => 51,
-        b"NestHost" | b"NestMembers" => 55,
-        b"Record" => 60,
-        b"PermittedSubclasses" => 61,
-        _ => 0,
-    }
+macro_rules! known_attributes {
+    ($($name:ident $first_version:literal,)*) => {
+        /// The attributes to which the VM gives a meaning, spelled as in a class file.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Known {
+            $($name,)*
+        }
+
+        impl Known {
+            #[inline]
+            pub fn from_name(name: &[u8]) -> Option<Self> {
+                $(if name == stringify!($name).as_bytes() {
+                    return Some(Self::$name);
+                })*
+                None
+            }
+
+            /// In an older class file, HotSpot ignores the attribute.
+            #[inline]
+            pub fn first_version(self) -> u16 {
+                match self {
+                    $(Self::$name => $first_version,)*
+                }
+            }
+        }
+    };
+}
+
+known_attributes! {
+    Code 45,
+    ConstantValue 45,
+    Deprecated 45,
+    Exceptions 45,
+    InnerClasses 45,
+    LineNumberTable 45,
+    LocalVariableTable 45,
+    MethodParameters 45,
+    SourceDebugExtension 45,
+    SourceFile 45,
+    Synthetic 45,
+    AnnotationDefault 49,
+    EnclosingMethod 49,
+    LocalVariableTypeTable 49,
+    RuntimeInvisibleAnnotations 49,
+    RuntimeInvisibleParameterAnnotations 49,
+    RuntimeInvisibleTypeAnnotations 49,
+    RuntimeVisibleAnnotations 49,
+    RuntimeVisibleParameterAnnotations 49,
+    RuntimeVisibleTypeAnnotations 49,
+    Signature 49,
+    StackMapTable 50,
+    BootstrapMethods 51,
+    NestHost 55,
+    NestMembers 55,
+    Record 60,
+    PermittedSubclasses 61,
 }
 
 /// Whether the body of a `Runtime*Annotations` attribute holds an annotation of the type `descriptor`.

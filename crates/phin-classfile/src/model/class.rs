@@ -20,6 +20,8 @@ pub struct ClassFile {
     pub(crate) interfaces: u32,
     /// Offset of `attributes_count`.
     pub(crate) attributes: u32,
+    /// Offset of the body of `InnerClasses`.
+    pub(crate) inner_classes: u32,
     /// Offset of each constant's tag.
     pub(crate) pool: Box<[u32]>,
     pub(crate) fields: MemberTable,
@@ -152,12 +154,13 @@ impl ClassFile {
         self.attribute(b"SourceDebugExtension")
     }
 
+    /// Empty if the rows contradict each other: HotSpot then ignores the attribute.
     pub fn inner_classes(&self) -> impl ExactSizeIterator<Item = InnerClass> + Clone {
-        rows(self.attribute(b"InnerClasses").unwrap_or_default()).map(|[inner, outer, name, flags]| InnerClass {
+        rows(self.at(self.inner_classes)).map(|[inner, outer, name, flags]| InnerClass {
             inner: CpIndex(inner),
             outer: CpIndex::optional(outer),
             name: CpIndex::optional(name),
-            flags: AccessFlags(flags),
+            flags: AccessFlags::of_inner_class(flags, self.version.major),
         })
     }
 

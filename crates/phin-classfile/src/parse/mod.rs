@@ -1,15 +1,37 @@
-//! Builds the tables of a [`ClassFile`] in one pass.
+//! Builds the tables of a [`ClassFile`] and checks its format (JVMS 4.8), in one pass.
+//!
+//! A file with several faults is refused for the one that HotSpot reports, so the order of the checks matters.
+//! Time and memory are linear in the file: what is learnt about a constant is remembered, however often it is used.
+
+/// Refuses the class with a `ClassFormatError` unless the condition holds. The class's name ends the message.
+macro_rules! require {
+    ($input:expr, $condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($input.malformed(format_args!($($message)+)));
+        }
+    };
+}
+
+mod attributes;
+mod class_attributes;
+mod code;
+mod header;
+mod input;
+mod members;
+mod modifiers;
+mod names;
+mod pool;
 
 use std::borrow::Cow;
 
-use crate::model::member_table::{Member, MemberTable};
+use self::input::{Input, Parsed};
+use self::names::Learnt;
 use crate::model::pool::tag;
-use crate::raw::{u8_at, u16_at, u32_at};
-use crate::{AccessFlags, ClassFile, CpIndex, ErrorKind, FormatError, MemberKey, Version};
+use crate::{AccessFlags, ClassFile, CpIndex, FormatError};
 
 #[derive(Clone, Copy, Debug)]
 pub struct ParseOptions<'a> {
-    /// Skip the checks that HotSpot skips for the boot loader's classes and under `-Xverify:none`.
+    /// Check little more than the structure, as for the boot loader's classes and under `-Xverify:none`.
     pub trusted: bool,
     /// The name that was asked for, in internal form. A file that defines another class is refused with
     /// `NoClassDefFoundError` ("wrong name").
@@ -29,64 +51,94 @@ impl Default for ParseOptions<'_> {
 
 impl ClassFile {
     pub fn parse(bytes: impl Into<Cow<'static, [u8]>>, options: &ParseOptions<'_>) -> Result<Self, FormatError> {
-        let _ = (options, tag::MODULE, tag::PACKAGE);
-        structure(bytes.into())
-            .ok_or_else(|| FormatError { kind: ErrorKind::ClassFormat, message: "Truncated class file".into() })
+        parse(bytes.into(), options).map_err(|error| *error)
     }
 }
 
-fn structure(bytes: Cow<'static, [u8]>) -> Option<ClassFile> {
+fn parse(bytes: Cow<'static, [u8]>, options: &ParseOptions<'_>) -> Parsed<ClassFile> {
     let mut class = ClassFile { bytes, ..ClassFile::default() };
-    let b = &*class.bytes;
-    class.version = Version { minor: u16_at(b, 4), major: u16_at(b, 6) };
-    let mut pool = vec![0; u16_at(b, 8).into()];
-    let (mut at, mut index) = (10, 1);
-    while index < pool.len() {
-        pool[index] = at as u32;
-        index += 1 + usize::from(matches!(u8_at(b, at), 5 | 6));
-        at += match *b.get(at)? {
-            1 => 3 + usize::from(u16_at(b, at + 1)),
-            5 | 6 => 9,
-            7 | 8 | 16 | 19 | 20 => 3,
-            15 => 4,
-            _ => 5,
-        };
+    let mut input = Input::new(&class.bytes, options.expected_name.unwrap_or(b"<Unknown>"));
+    class.version = header::version(&mut input, options)?;
+    let scan = pool::scan(&mut input, class.version.major, !options.trusted)?;
+    class.pool = scan.offsets;
+
+    let mut parser = Parser {
+        class: &class,
+        input,
+        major: class.version.major,
+        checked: !options.trusted,
+        flags: AccessFlags::NONE,
+        learnt: vec![Learnt::default(); if options.trusted { 0 } else { class.pool.len() }],
+        locals: code::Locals::default(),
+    };
+    // A module descriptor is refused for its flags, whatever its constants.
+    if parser.checked && scan.module_tag.is_none() {
+        parser.check_constants()?;
     }
-    class.pool = pool.into();
-    class.flags = AccessFlags(u16_at(b, at));
-    class.this_class = CpIndex(u16_at(b, at + 2));
-    class.super_class = CpIndex(u16_at(b, at + 4));
-    class.interfaces = at as u32 + 6;
-    at += 8 + 2 * usize::from(u16_at(b, at + 6));
-    let attributes = |at: &mut usize, wanted: &[u8]| {
-        let mut found = 0;
-        *at += 2;
-        for _ in 0..u16_at(b, *at - 2) {
-            if class.utf8_at(b, *at)? == wanted {
-                found = *at + 6;
-            }
-            *at += 6 + u32_at(b, *at + 2) as usize;
-        }
-        Some(found)
-    };
-    let mut members = |wanted: &[u8]| {
-        at += 2;
-        let members = (0..u16_at(b, at - 2)).map(|_| {
-            let (offset, flags) = (at as u32, AccessFlags(u16_at(b, at)));
-            let hash = MemberKey::new(class.utf8_at(b, at + 2)?, class.utf8_at(b, at + 4)?).hash_code();
-            at += 6;
-            Some(Member { offset, hash, value: attributes(&mut at, wanted)? as u32, flags })
-        });
-        members.collect::<Option<_>>().map(MemberTable::new)
-    };
-    let (fields, methods, table) = (members(b"ConstantValue")?, members(b"Code")?, at as u32);
-    let found = attributes(&mut at, b"BootstrapMethods")?;
-    let mut row = found + 2;
-    let rows = (0..if found == 0 { 0 } else { u16_at(b, found) }).map(|_| {
-        let start = row;
-        row += 4 + 2 * usize::from(u16_at(b, row + 2));
-        start as u32
-    });
-    let bootstrap_methods = rows.collect();
-    (at == b.len()).then_some(ClassFile { fields, methods, attributes: table, bootstrap_methods, ..class })
+    parser.class_flags(scan.module_tag)?;
+    let this_class = parser.this_class(options)?;
+    let super_class = parser.super_class(this_class)?;
+    let interfaces = parser.interfaces()?;
+    let fields = parser.fields()?;
+    let methods = parser.methods()?;
+    let attributes = parser.input.offset();
+    let tables = parser.class_attributes(scan.bootstrap_methods_needed)?;
+    parser.check_whole(this_class, super_class, interfaces)?;
+
+    Ok(ClassFile {
+        flags: parser.flags,
+        this_class,
+        super_class,
+        interfaces,
+        fields,
+        methods,
+        attributes,
+        inner_classes: tables.inner_classes,
+        bootstrap_methods: tables.bootstrap_methods.into(),
+        ..class
+    })
+}
+
+/// The state of a parse once the constant pool is known.
+struct Parser<'a> {
+    /// Only its version and constants are filled in.
+    class: &'a ClassFile,
+    input: Input<'a>,
+    major: u16,
+    checked: bool,
+    flags: AccessFlags,
+    /// By constant index; empty unless `checked`.
+    learnt: Vec<Learnt>,
+    locals: code::Locals,
+}
+
+impl<'a> Parser<'a> {
+    #[inline]
+    fn tag(&self, index: u16) -> u8 {
+        self.class.tag(CpIndex(index))
+    }
+
+    #[inline]
+    fn is_utf8(&self, index: u16) -> bool {
+        self.tag(index) == tag::UTF8
+    }
+
+    #[inline]
+    fn is_class(&self, index: u16) -> bool {
+        self.tag(index) == tag::CLASS
+    }
+
+    #[inline]
+    fn text(&self, index: u16) -> &'a [u8] {
+        self.class.utf8(CpIndex(index)).unwrap_or_default()
+    }
+
+    #[inline]
+    fn class_name(&self, index: u16) -> &'a [u8] {
+        self.class.class_name(CpIndex(index)).unwrap_or_default()
+    }
+
+    fn is_array(&self, class: u16) -> bool {
+        self.class_name(class).starts_with(b"[")
+    }
 }

@@ -1,0 +1,119 @@
+//! The magic number, the version, and the class's own flags, name and supertypes (JVMS 4.1).
+
+use super::input::{Input, Parsed, error, format_error};
+use super::{ParseOptions, Parser};
+use crate::raw::u16_at;
+use crate::{AccessFlags, CpIndex, ErrorKind, Version, mutf8};
+
+const OBJECT: &[u8] = b"java/lang/Object";
+const PREVIEW_MINOR: u16 = 0xffff;
+
+pub(super) fn version(input: &mut Input<'_>, options: &ParseOptions<'_>) -> Parsed<Version> {
+    input.need(8)?;
+    let magic = input.u32()?;
+    require!(input, magic == 0xcafe_babe, "Incompatible magic value {magic}");
+
+    let [minor, major] = input.row()?;
+    let latest = options.feature_version.saturating_add(44);
+    let preview = minor == PREVIEW_MINOR;
+    // Before version 56, any minor version is accepted.
+    let minor_is_supported = major < 56 || minor == 0 || (preview && major == latest && options.preview_enabled);
+    if (45..=latest).contains(&major) && minor_is_supported {
+        return Ok(Version { major, minor });
+    }
+
+    let (name, version) = (input.name(), format!("(class file version {major}.{minor})"));
+    let message = if major < 45 {
+        format!("{name} {version} was compiled with an invalid major version")
+    } else if major > latest {
+        format!(
+            "{name} has been compiled by a more recent version of the Java Runtime {version}, \
+             this version of the Java Runtime only recognizes class file versions up to {latest}.0"
+        )
+    } else if !preview {
+        format!("{name} {version} was compiled with an invalid non-zero minor version")
+    } else if major < latest {
+        format!(
+            "{name} {version} was compiled with preview features that are unsupported. This version of the \
+             Java Runtime only recognizes preview features for class file version {latest}.{PREVIEW_MINOR}"
+        )
+    } else {
+        format!("Preview features are not enabled for {name} {version}. Try running with '--enable-preview'")
+    };
+    Err(error(ErrorKind::UnsupportedClassVersion, format_args!("{message}")))
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn class_flags(&mut self, module_tag: Option<u8>) -> Parsed {
+        self.input.need(8)?;
+        self.flags = AccessFlags::of_class(self.input.u16()?, self.major);
+        self.check_class_flags(self.flags)?;
+        module_tag.map_or(Ok(()), |tag| Err(self.input.malformed(format_args!("Unknown constant tag {tag}"))))
+    }
+
+    pub(super) fn this_class(&mut self, options: &ParseOptions<'_>) -> Parsed<CpIndex> {
+        let index = self.input.u16()?;
+        require!(self.input, self.is_class(index), "Invalid this class index {index} in constant pool");
+        require!(self.input, !(self.checked && self.is_array(index)), "Bad class name");
+        let name = self.class_name(index);
+        match options.expected_name {
+            None => self.input.class_name = name,
+            Some(expected) if expected == name || options.hidden => {}
+            Some(_) => {
+                let (found, expected) = (mutf8::to_string_lossy(name), self.input.name());
+                return Err(error(ErrorKind::NoClassDefFound, format_args!("{expected} (wrong name: {found})")));
+            }
+        }
+        Ok(CpIndex(index))
+    }
+
+    pub(super) fn super_class(&mut self, this_class: CpIndex) -> Parsed<CpIndex> {
+        let index = self.input.u16()?;
+        let valid = if index == 0 { self.class_name(this_class.0) == OBJECT } else { self.is_class(index) };
+        require!(self.input, valid, "Invalid superclass index {index}");
+        require!(self.input, !self.is_array(index), "Bad superclass name");
+        Ok(CpIndex(index))
+    }
+
+    /// Returns the offset of the table.
+    pub(super) fn interfaces(&mut self) -> Parsed<u32> {
+        let (offset, table) = (self.input.offset(), self.input.rest());
+        let count = self.input.u16()?;
+        for _ in 0..count {
+            let index = self.input.u16()?;
+            require!(self.input, self.is_class(index), "Interface name has bad constant pool index {index}");
+            require!(self.input, !self.is_array(index), "Bad interface name");
+        }
+        if self.checked && count > 1 {
+            let mut seen = rustc_hash::FxHashSet::default();
+            for [index] in crate::raw::rows(table) {
+                let name = self.class_name(index);
+                require!(
+                    self.input,
+                    seen.insert(name),
+                    "Duplicate interface name \"{}\"",
+                    mutf8::to_string_lossy(name)
+                );
+            }
+        }
+        Ok(offset)
+    }
+
+    /// The checks that come after the last attribute.
+    pub(super) fn check_whole(&self, this_class: CpIndex, super_class: CpIndex, interfaces: u32) -> Parsed {
+        if self.input.offset() as usize != self.class.bytes.len() {
+            return Err(format_error(format_args!("Extra bytes at the end of class file {}", self.input.name())));
+        }
+        require!(
+            self.input,
+            self.class_name(this_class.0) != OBJECT || u16_at(self.class.at(interfaces), 0) == 0,
+            "java.lang.Object cannot implement an interface"
+        );
+        require!(
+            self.input,
+            !self.flags.is_interface() || super_class.0 == 0 || self.class_name(super_class.0) == OBJECT,
+            "Interfaces must have java.lang.Object as superclass"
+        );
+        Ok(())
+    }
+}
