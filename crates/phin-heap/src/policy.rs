@@ -19,6 +19,8 @@ const MIN_OLD_HEADROOM: usize = 24 * MIB;
 /// The shares of time spent collecting above which a space grows, and below which it shrinks.
 const GROW_ABOVE: f64 = 0.03;
 const SHRINK_BELOW: f64 = 0.003;
+/// The excess pause that buys eden another megabyte. Short runs never pay enough to grow it far.
+const PRICE_PER_MIB: Duration = Duration::from_micros(500);
 /// This many full collections in a row that each leave under 1% of the heap free count as exhaustion.
 const MAX_FUTILE_COLLECTIONS: u32 = 5;
 
@@ -31,9 +33,8 @@ pub(crate) struct Policy {
     /// The old space's headroom after a full collection, as a share of the live data.
     old_growth: f64,
     tenuring_age: u32,
-    /// Sums over recent collections, in seconds, that decay so that the latest count most.
-    recent_pause: f64,
-    recent_time: f64,
+    /// The time spent collecting beyond the tolerated share, since eden last grew.
+    excess_pause: Duration,
     futile_collections: u32,
     /// Whether the bytes held back for building and handling an `OutOfMemoryError` may be used.
     reserve_open: bool,
@@ -48,8 +49,7 @@ impl Policy {
             old_limit: 0,
             old_growth: 1.0,
             tenuring_age: 2,
-            recent_pause: 0.0,
-            recent_time: 0.0,
+            excess_pause: Duration::ZERO,
             futile_collections: 0,
             reserve_open: false,
         };
@@ -102,13 +102,11 @@ impl Policy {
 
     /// Resizes eden after a collection that took `pause` out of the `period` since the one before it ended.
     pub fn resize_eden(&mut self, pause: Duration, period: Duration, used: usize) {
-        self.recent_pause = self.recent_pause * 0.7 + pause.as_secs_f64();
-        self.recent_time = self.recent_time * 0.7 + period.as_secs_f64();
-        let wanted = if self.recent_pause > self.recent_time * GROW_ABOVE {
-            // Pauses measured with the smaller eden say little about the larger one.
-            self.recent_pause = self.recent_time * GROW_ABOVE / 2.0;
+        self.excess_pause = (self.excess_pause + pause).saturating_sub(period.mul_f64(GROW_ABOVE));
+        let wanted = if self.excess_pause > PRICE_PER_MIB * (self.eden_capacity / MIB) as u32 {
+            self.excess_pause = Duration::ZERO;
             self.eden_capacity * 2
-        } else if self.recent_pause < self.recent_time * SHRINK_BELOW {
+        } else if self.excess_pause.is_zero() && pause < period.mul_f64(SHRINK_BELOW) {
             self.eden_capacity / 8 * 7
         } else {
             self.eden_capacity
@@ -157,5 +155,31 @@ impl Policy {
     /// HotSpot's rule: a softly reachable object may go unused for one second for each free megabyte.
     pub fn soft_lifetime_millis(&self, used_after_collection: usize) -> i64 {
         (self.max_size.saturating_sub(used_after_collection) / MIB * 1000) as i64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn eden_after(policy: &mut Policy, collections: u32, pause_micros: u64) -> usize {
+        for _ in 0..collections {
+            policy.resize_eden(Duration::from_micros(pause_micros), Duration::from_millis(10), MIB);
+        }
+        policy.eden_capacity()
+    }
+
+    #[test]
+    fn eden_follows_the_cost_of_collecting() {
+        let mut policy = Policy::new(1024 * MIB, 0);
+        assert_eq!(eden_after(&mut policy, 100, 200), INITIAL_EDEN);
+        assert_eq!(eden_after(&mut policy, 6, 1000), 2 * INITIAL_EDEN);
+        assert_eq!(eden_after(&mut policy, 200, 1000), EDEN_ALLOWANCE);
+        assert_eq!(eden_after(&mut policy, 300, 10), INITIAL_EDEN);
+    }
+
+    #[test]
+    fn eden_leaves_two_thirds_of_a_small_heap() {
+        assert_eq!(eden_after(&mut Policy::new(18 * MIB, 0), 100, 5000), 6 * MIB);
     }
 }
