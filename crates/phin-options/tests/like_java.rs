@@ -16,7 +16,7 @@ fn java(line: &str) -> Output {
 #[test]
 fn refusals_have_javas_words() {
     let options = "-Xmx -Xmx0 -Xmx1m -Xmx99999999999999999999 -Xmx+1g -Xmsx -Xms1k -Xssx -Xss100k -Xss2g -Xmnx -Xmaxfx \
-        -Xminf2 -XX: -XX:Nonsense=3 -XX:-Nonsense -XX:MaxMetaspaceSize=x -XX:MaxDirectMemorySize=-1 \
+        -Xminfx -XX: -XX:Nonsense=3 -XX:-Nonsense -XX:MaxMetaspaceSize=x -XX:MaxDirectMemorySize=-1 \
         -XX:MaxRAMPercentage=200 -XX:+MaxRAMPercentage -XX:UseSerialGC -XX:UseSerialGC=true -XX:+UseEpsilonGC \
         -XX:+PrintInlining -XX:+UseConcMarkSweepGC -XX:TieredStopAtLevel=9 -XX:MaxJavaStackTraceDepth=-1 -XX:Flags=absent \
         -XX:VMOptionsFile=absent -Xverify:x -eax -esa:x -Xbootclasspath/p:x -Xbootclasspath:x -Djava.ext.dirs=x \

@@ -39,7 +39,7 @@ pub(crate) fn parse(
         parser.option(option)?;
     }
     parser.check_heap()?;
-    parser.finish_properties()?;
+    parser.finish_properties();
     Ok(parser.options)
 }
 
@@ -53,8 +53,7 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn option(&mut self, option: &[u8]) -> Result<(), Refused> {
         if let Some(definition) = after(option, "-D") {
-            self.define(definition);
-            return Ok(());
+            return self.define(definition);
         }
         if self.options.assertions.apply(option) || self.module_option(option)? || self.size_option(option)? {
             return Ok(());

@@ -81,14 +81,21 @@ fn is_reserved(name: &[u8]) -> bool {
 
 impl Parser<'_> {
     /// Applies what follows `-D`.
-    pub(super) fn define(&mut self, definition: &[u8]) {
+    pub(super) fn define(&mut self, definition: &[u8]) -> Result<(), Refused> {
         let (name, value) = split(definition, b'=');
+        let retired = RETIRED.iter().find(|(retired, _)| retired.as_bytes() == name);
+        if let Some((_, advice)) = retired.filter(|_| !matches!(value, None | Some(b"" | b"\"\""))) {
+            return Err(self
+                .report
+                .fatal_on_stdout(format_args!("-D{} is not supported. {advice}", lossy(definition))));
+        }
         self.options.management_agent |= name.starts_with(b"com.sun.management");
         if is_reserved(name) {
             self.properties.has_ignored_reserved = true;
         } else {
             self.properties.set(name, value.unwrap_or_default());
         }
+        Ok(())
     }
 
     /// Applies `option` if it is a module option, and tells whether it was.
@@ -109,7 +116,7 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    pub(super) fn finish_properties(&mut self) -> Result<(), Refused> {
+    pub(super) fn finish_properties(&mut self) {
         if self.properties.has_ignored_reserved {
             self.warn(
                 "Ignoring system property options whose names match the '-Djdk.module.*'. \
@@ -124,13 +131,5 @@ impl Parser<'_> {
             self.properties.set(b"jdk.boot.class.path.append", &entries.join(&b':'));
         }
         self.options.properties = std::mem::take(&mut self.properties.list);
-        for (name, advice) in RETIRED {
-            if let Some(value) = self.options.property(name).filter(|value| !matches!(value.as_bytes(), b"" | b"\"\""))
-            {
-                let value = lossy(value.as_bytes());
-                return Err(self.report.fatal_on_stdout(format_args!("-D{name}={value} is not supported. {advice}")));
-            }
-        }
-        Ok(())
     }
 }
