@@ -1,0 +1,12 @@
+//! Links the executable so that it is the JDK's `libjvm.so`.
+//!
+//! The JDK's native libraries need a library of that name. With the soname, the dynamic linker takes this executable
+//! for it; without, it could map HotSpot's in silence.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
+    for family in ["JVM_*", "JNI_*", "jio_*"] {
+        println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol={family}");
+    }
+}

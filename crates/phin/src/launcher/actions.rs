@@ -1,0 +1,118 @@
+//! Carries out a command line in a running VM. The JDK's `LauncherHelper` holds the rules for main classes and all
+//! the texts, and ends the process itself when it has explained a fault.
+
+use std::ffi::{CStr, OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use phin_options::{Action, Main, Options, Stream};
+
+use super::jni::{Class, Object, Pending, Value, Vm};
+use super::{Status, print};
+
+const HELPER: &CStr = c"sun/launcher/LauncherHelper";
+
+/// An exception that `main` throws is left pending, for the thread's handler to report as the thread ends.
+pub(super) fn perform(vm: &Vm, options: &Options) -> Status {
+    let launcher = Launcher { vm, options };
+    launcher.perform().unwrap_or_else(|Pending| {
+        print(Stream::Stderr, "Error: A JNI error has occurred, please check your installation and try again\n");
+        vm.describe_exception();
+        Status::Failure
+    })
+}
+
+struct Launcher<'a> {
+    vm: &'a Vm,
+    options: &'a Options,
+}
+
+impl<'a> Launcher<'a> {
+    fn perform(&self) -> Result<Status, Pending> {
+        let launch = &self.options.launch;
+        if let Some(option) = &launch.show_settings {
+            self.show_settings(option)?;
+        }
+        if launch.show_module_resolution {
+            self.call_helper(c"showResolvedModules", c"()V", &[])?;
+        }
+        if let (Some(stream), false) = (launch.show_version, matches!(launch.action, Action::Version(_))) {
+            self.print_version(stream)?;
+        }
+        match &launch.action {
+            Action::Run { main, arguments } => return self.run(main, arguments),
+            Action::Usage => return self.print_help(Stream::Stderr).map(|()| Status::Failure),
+            Action::Version(stream) => self.print_version(*stream)?,
+            Action::Help(stream) => self.print_help(*stream)?,
+            Action::ExtraHelp(stream) => self.call_helper(c"printXUsageMessage", c"(Z)V", &[to_stderr(*stream)])?,
+            Action::ListModules => self.call_helper(c"listModules", c"()V", &[])?,
+            Action::DescribeModule(name) => {
+                self.call_helper(c"describeModule", c"(Ljava/lang/String;)V", &[self.string(name)?.into()])?;
+            }
+            // These are over by the time that a VM has started.
+            Action::ValidateModules | Action::FullVersion(_) | Action::InternalVersion => {}
+        }
+        Ok(Status::Success)
+    }
+
+    fn run(&self, main: &Main, arguments: &[OsString]) -> Result<Status, Pending> {
+        let class = self.load_main_class(main)?;
+        let arguments = self.vm.string_array(arguments.iter().map(|argument| self.string(argument)))?;
+        if self.options.launch.dry_run {
+            return Ok(Status::Success);
+        }
+        // Finding the method initialises the class. java reports a failure there without the thread's handler.
+        let Ok(main) = self.vm.static_method(class, c"main", c"([Ljava/lang/String;)V") else {
+            self.vm.describe_exception();
+            return Ok(Status::Failure);
+        };
+        Ok(main.call_void(&[arguments.into()]).map_or(Status::Failure, |()| Status::Success))
+    }
+
+    fn load_main_class(&self, main: &Main) -> Result<Class<'a>, Pending> {
+        let mode = match main {
+            Main::Class(_) => 1,
+            Main::Jar(_) => 2,
+            Main::Module(_) => 3,
+            Main::Source(_) => 4,
+        };
+        let descriptor = c"(ZILjava/lang/String;)Ljava/lang/Class;";
+        let load = self.vm.static_method(self.vm.class(HELPER)?, c"checkAndLoadMain", descriptor)?;
+        load.call_class(&[to_stderr(Stream::Stderr), Value::Int(mode), self.string(main.name())?.into()])
+    }
+
+    fn show_settings(&self, option: &OsStr) -> Result<(), Pending> {
+        let memory = &self.options.memory;
+        let [initial, max, stack] = [memory.initial_heap, memory.max_heap, memory.thread_stack]
+            .map(|size| Value::Long(i64::try_from(size.unwrap_or(0)).unwrap_or(i64::MAX)));
+        let arguments = [to_stderr(Stream::Stderr), self.string(option)?.into(), initial, max, stack];
+        self.call_helper(c"showSettings", c"(ZLjava/lang/String;JJJ)V", &arguments)
+    }
+
+    fn print_version(&self, stream: Stream) -> Result<(), Pending> {
+        let class = self.vm.class(c"java/lang/VersionProps")?;
+        self.vm.static_method(class, c"print", c"(Z)V")?.call_void(&[to_stderr(stream)])
+    }
+
+    fn print_help(&self, stream: Stream) -> Result<(), Pending> {
+        self.call_helper(c"initHelpMessage", c"(Ljava/lang/String;)V", &[self.string("java".as_ref())?.into()])?;
+        self.call_helper(c"printHelpMessage", c"(Z)V", &[to_stderr(stream)])
+    }
+
+    /// Decodes `text` as the JDK decodes file names. Every such encoding agrees with ASCII, which needs no Java code.
+    fn string(&self, text: &OsStr) -> Result<Object<'a>, Pending> {
+        if let Some(string) = self.vm.ascii_string(text.as_bytes()) {
+            return string;
+        }
+        let decode =
+            self.vm.static_method(self.vm.class(HELPER)?, c"makePlatformString", c"(Z[B)Ljava/lang/String;")?;
+        decode.call_object(&[to_stderr(Stream::Stderr), self.vm.byte_array(text.as_bytes())?.into()])
+    }
+
+    fn call_helper(&self, name: &CStr, descriptor: &'static CStr, arguments: &[Value<'_>]) -> Result<(), Pending> {
+        self.vm.static_method(self.vm.class(HELPER)?, name, descriptor)?.call_void(arguments)
+    }
+}
+
+fn to_stderr(stream: Stream) -> Value<'static> {
+    Value::Boolean(stream == Stream::Stderr)
+}

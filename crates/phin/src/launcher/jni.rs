@@ -1,0 +1,180 @@
+//! The launcher's JNI calls, behind a safe interface.
+//!
+//! A [`Vm`] stays on the thread that created it, and references borrow it, so none outlives the thread's attachment.
+//! A call that throws returns [`Pending`]; the caller then only describes the exception or shuts down.
+
+use std::ffi::{CStr, CString};
+use std::marker::PhantomData;
+use std::ptr::null_mut;
+
+use jni_sys::{JNIEnv, JavaVM, jmethodID, jobject, jsize, jvalue};
+use phin_classpath::Jdk;
+use phin_options::Options;
+
+/// Calls a function of the JNI table. It must be used in an `unsafe` block.
+macro_rules! jni {
+    ($vm:expr, $function:ident $(, $argument:expr)*) => {
+        ((**$vm.env).v1_2.$function)($vm.env $(, $argument)*)
+    };
+}
+
+/// An exception is pending.
+pub(super) struct Pending;
+
+pub(super) struct Vm {
+    vm: *mut JavaVM,
+    env: *mut JNIEnv,
+}
+
+/// A local reference.
+#[derive(Clone, Copy)]
+pub(super) struct Object<'vm>(jobject, PhantomData<&'vm Vm>);
+
+/// A local reference to a class, never null.
+#[derive(Clone, Copy)]
+pub(super) struct Class<'vm>(Object<'vm>);
+
+#[derive(Clone, Copy)]
+pub(super) enum Value<'vm> {
+    Boolean(bool),
+    Int(i32),
+    Long(i64),
+    Object(Object<'vm>),
+}
+
+impl<'vm> From<Object<'vm>> for Value<'vm> {
+    fn from(object: Object<'vm>) -> Value<'vm> {
+        Value::Object(object)
+    }
+}
+
+impl Vm {
+    /// Starts the VM, with the calling thread as `main`.
+    pub fn create(options: &Options, jdk: Jdk) -> Result<Vm, String> {
+        phin_jdk::create_vm(options, jdk).map(|(vm, env)| Vm { vm, env })
+    }
+
+    /// Ends the main thread, which reports a pending exception as uncaught, and waits for the other threads.
+    pub fn shut_down(self) {
+        // SAFETY: the thread is attached and has no Java frames, and nothing borrows `self` any more.
+        unsafe {
+            ((**self.vm).v1_1.DetachCurrentThread)(self.vm);
+            ((**self.vm).v1_1.DestroyJavaVM)(self.vm);
+        }
+    }
+
+    pub fn describe_exception(&self) {
+        // SAFETY: it may be called at any time on an attached thread.
+        unsafe { jni!(self, ExceptionDescribe) }
+    }
+
+    pub fn class(&self, name: &CStr) -> Result<Class<'_>, Pending> {
+        // SAFETY: the name is a C string.
+        self.object(unsafe { jni!(self, FindClass, name.as_ptr()) }).map(Class)
+    }
+
+    pub fn static_method<'vm>(
+        &'vm self,
+        class: Class<'vm>,
+        name: &CStr,
+        descriptor: &'static CStr,
+    ) -> Result<StaticMethod<'vm>, Pending> {
+        // SAFETY: the class is live, and the others are C strings.
+        let id = unsafe { jni!(self, GetStaticMethodID, class.0.0, name.as_ptr(), descriptor.as_ptr()) };
+        self.check().map(|()| StaticMethod { vm: self, class, id, descriptor: descriptor.to_bytes() })
+    }
+
+    /// `None` unless `text` is ASCII without NUL.
+    pub fn ascii_string(&self, text: &[u8]) -> Option<Result<Object<'_>, Pending>> {
+        let text = CString::new(text).ok().filter(|text| text.as_bytes().is_ascii())?;
+        // SAFETY: such a C string is valid modified UTF-8.
+        Some(self.object(unsafe { jni!(self, NewStringUTF, text.as_ptr()) }))
+    }
+
+    pub fn byte_array(&self, bytes: &[u8]) -> Result<Object<'_>, Pending> {
+        let length = array_length(bytes.len());
+        // SAFETY: any length may be asked for.
+        let array = self.object(unsafe { jni!(self, NewByteArray, length) })?;
+        // SAFETY: both the array and the slice hold `length` bytes.
+        unsafe { jni!(self, SetByteArrayRegion, array.0, 0, length, bytes.as_ptr().cast()) };
+        Ok(array)
+    }
+
+    pub fn string_array<'vm>(
+        &'vm self,
+        strings: impl ExactSizeIterator<Item = Result<Object<'vm>, Pending>>,
+    ) -> Result<Object<'vm>, Pending> {
+        let (class, length) = (self.class(c"java/lang/String")?, array_length(strings.len()));
+        // SAFETY: the class is live, and null may fill any array.
+        let array = self.object(unsafe { jni!(self, NewObjectArray, length, class.0.0, null_mut()) })?;
+        for (index, string) in (0..length).zip(strings) {
+            let string = string?;
+            // SAFETY: both references are live, and the VM checks the index and the element's class.
+            unsafe { jni!(self, SetObjectArrayElement, array.0, index, string.0) };
+            self.check()?;
+        }
+        Ok(array)
+    }
+
+    fn object(&self, reference: jobject) -> Result<Object<'_>, Pending> {
+        self.check().map(|()| Object(reference, PhantomData))
+    }
+
+    fn check(&self) -> Result<(), Pending> {
+        // SAFETY: it may be called at any time on an attached thread.
+        if unsafe { jni!(self, ExceptionCheck) } { Err(Pending) } else { Ok(()) }
+    }
+}
+
+/// The VM throws OutOfMemoryError for a length that had to be capped.
+fn array_length(length: usize) -> jsize {
+    jsize::try_from(length).unwrap_or(jsize::MAX)
+}
+
+pub(super) struct StaticMethod<'vm> {
+    vm: &'vm Vm,
+    class: Class<'vm>,
+    id: jmethodID,
+    descriptor: &'static [u8],
+}
+
+impl<'vm> StaticMethod<'vm> {
+    pub fn call_void(&self, arguments: &[Value<'_>]) -> Result<(), Pending> {
+        let arguments = self.checked(arguments, b")V");
+        // SAFETY: the method belongs to the class, and the arguments and result fit its descriptor.
+        unsafe { jni!(self.vm, CallStaticVoidMethodA, self.class.0.0, self.id, arguments.as_ptr()) };
+        self.vm.check()
+    }
+
+    pub fn call_object(&self, arguments: &[Value<'_>]) -> Result<Object<'vm>, Pending> {
+        let arguments = self.checked(arguments, b";");
+        // SAFETY: the method belongs to the class, and the arguments and result fit its descriptor.
+        self.vm.object(unsafe { jni!(self.vm, CallStaticObjectMethodA, self.class.0.0, self.id, arguments.as_ptr()) })
+    }
+
+    pub fn call_class(&self, arguments: &[Value<'_>]) -> Result<Class<'vm>, Pending> {
+        let class = self.call_object(arguments)?;
+        assert!(self.descriptor.ends_with(b")Ljava/lang/Class;") && !class.0.is_null());
+        Ok(Class(class))
+    }
+
+    /// Converts the arguments, asserting that their kinds, and the descriptor's `ending`, are as declared.
+    fn checked(&self, arguments: &[Value<'_>], ending: &[u8]) -> Vec<jvalue> {
+        let mut declared = self.descriptor[1..].iter();
+        let convert = |argument: &Value<'_>| match (*argument, declared.next()) {
+            (Value::Boolean(z), Some(b'Z')) => jvalue { z },
+            (Value::Int(i), Some(b'I')) => jvalue { i },
+            (Value::Long(j), Some(b'J')) => jvalue { j },
+            (Value::Object(object), Some(first @ (b'L' | b'['))) => {
+                if std::iter::once(first).chain(&mut declared).find(|&&letter| letter != b'[') == Some(&b'L') {
+                    declared.find(|&&letter| letter == b';');
+                }
+                jvalue { l: object.0 }
+            }
+            _ => panic!("wrong argument for {}", self.descriptor.escape_ascii()),
+        };
+        let values = arguments.iter().map(convert).collect();
+        assert!(declared.next() == Some(&b')') && self.descriptor.ends_with(ending));
+        values
+    }
+}

@@ -1,0 +1,94 @@
+//! What `bin/java` does: read the command line, create the VM on a new thread, and run the program on that thread.
+//!
+//! Past `create_vm` the launcher uses only JNI, so it needs nothing that a program embedding the VM would not have.
+
+mod actions;
+mod jni;
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::{env, fs, panic, thread};
+
+use phin_classpath::{Jar, Jdk};
+use phin_options::{Action, Main, Options, Report, Stream};
+
+/// The exit status, unless the program chooses its own with `System.exit`.
+#[derive(Clone, Copy)]
+pub enum Status {
+    Success = 0,
+    Failure = 1,
+}
+
+pub fn launch(arguments: impl Iterator<Item = OsString>) -> Status {
+    let mut report = Report::default();
+    let options = Options::parse(arguments, |name| env::var_os(name), &mut report);
+    print(Stream::Stdout, report.stdout);
+    print(Stream::Stderr, report.stderr);
+    let Ok(options) = options else { return Status::Failure };
+    start(&options).unwrap_or_else(|error| {
+        print(Stream::Stderr, format_args!("Error: {error}\n"));
+        Status::Failure
+    })
+}
+
+fn start(options: &Options) -> Result<Status, String> {
+    let jdk = Jdk::find().map_err(|error| error.to_string())?;
+    if let Some((stream, version)) = version_without_vm(&options.launch.action, &jdk) {
+        print(stream, version);
+        return Ok(Status::Success);
+    }
+    if let Action::Run { main: Main::Jar(jar), .. } = &options.launch.action {
+        check_jar(jar.as_ref())?;
+    }
+    // The first thread's stack is the size that the shell chose, not that of -Xss.
+    let builder = thread::Builder::new().stack_size(phin_jdk::main_stack_size(options));
+    thread::scope(|scope| {
+        let main = builder.spawn_scoped(scope, || run_vm(options, jdk));
+        let main = main.map_err(|error| format!("Could not create the main thread: {error}"))?;
+        Ok(main.join().unwrap_or_else(|payload| panic::resume_unwind(payload)))
+    })
+}
+
+fn version_without_vm(action: &Action, jdk: &Jdk) -> Option<(Stream, String)> {
+    let (phin, runtime) = (env!("CARGO_PKG_VERSION"), jdk.runtime_version());
+    Some(match action {
+        Action::FullVersion(Stream::Stderr) => (Stream::Stderr, format!("openjdk full version \"{runtime}\"\n")),
+        Action::FullVersion(Stream::Stdout) => (Stream::Stdout, format!("openjdk {runtime}\n")),
+        Action::InternalVersion => (Stream::Stdout, format!("phin ({phin}) for linux-amd64 JRE ({runtime})\n")),
+        _ => return None,
+    })
+}
+
+/// java tells these two faults apart before it starts a VM.
+fn check_jar(path: &Path) -> Result<(), String> {
+    match Jar::open(path).and_then(|jar| jar.manifest()) {
+        Ok(Some(_)) => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied || fs::metadata(path).is_err() => {
+            Err(format!("Unable to access jarfile {}", path.display()))
+        }
+        _ => Err(format!("Invalid or corrupt jarfile {}", path.display())),
+    }
+}
+
+fn run_vm(options: &Options, jdk: Jdk) -> Status {
+    let vm = match jni::Vm::create(options, jdk) {
+        Ok(vm) => vm,
+        Err(error) => {
+            print(Stream::Stdout, format_args!("Error occurred during initialization of VM\n{}\n", error.trim_end()));
+            return Status::Failure;
+        }
+    };
+    let status = actions::perform(&vm, options);
+    vm.shut_down();
+    status
+}
+
+/// Unlike `print!`, this does not panic when the stream is closed.
+fn print(stream: Stream, text: impl Display) {
+    let _ = match stream {
+        Stream::Stdout => write!(io::stdout(), "{text}"),
+        Stream::Stderr => write!(io::stderr(), "{text}"),
+    };
+}
