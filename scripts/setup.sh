@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# Set-up shared by the other scripts: finds what they need, and on Debian or Ubuntu installs what is missing.
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+# Each argument is PACKAGE=PROOF, where the proof is a command on PATH or the path of a file that the package installs.
+require() {
+    local need missing=() sudo=()
+    for need in "$@"; do
+        command -v "${need#*=}" > /dev/null || [[ ${need#*=} == /* && -e ${need#*=} ]] || missing+=("${need%%=*}")
+    done
+    ((${#missing[@]})) || return 0
+    command -v apt-get > /dev/null || fail "install your system's equivalents of these Debian packages: ${missing[*]}"
+    ((EUID == 0)) || sudo=(sudo)
+    echo "Installing ${missing[*]}" >&2
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
+}
+
+# Points JAVA_HOME at a full JDK 17: the one it names already, that of javac on PATH, or a packaged one.
+find_jdk() {
+    local home javac
+    javac=$(readlink -f "$(command -v javac)" || true)
+    for home in "${JAVA_HOME:-}" "${javac%/bin/javac}" /usr/lib/jvm/*; do
+        if [[ -n $home && -x $home/bin/javac ]] && grep -qs '^JAVA_VERSION="17[."]' "$home/release"; then
+            export JAVA_HOME=$home
+            return 0
+        fi
+    done
+    return 1
+}
+
+require_toolchain() {
+    command -v cargo > /dev/null || fail "phin needs Rust 1.95 or later: see https://rustup.rs"
+    require gcc=gcc libc6-dev=/usr/include/stdio.h
+    find_jdk || require openjdk-17-jdk-headless=/usr/lib/jvm/java-17-openjdk-amd64/bin/javac
+    find_jdk || fail "phin needs a JDK 17: set JAVA_HOME to one"
+}
+
+require_test_tools() {
+    local jars=${JARS:-/usr/share/java}
+    require zip=zip unzip=unzip libasm-java="$jars/asm.jar" libh2-java="$jars/h2.jar" \
+        libtomcat10-embed-java="$jars/tomcat10-embed-core.jar" libtomcat10-java="$jars/tomcat10-annotations-api.jar"
+}
+
+# Builds the VM, and sets PHIN to its path.
+build_phin() {
+    cargo build --release --locked -p phin
+    PHIN=$(realpath "${CARGO_TARGET_DIR:-target}/release/phin")
+    export PHIN
+}
