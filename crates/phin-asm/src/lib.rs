@@ -5,12 +5,14 @@
 #![forbid(unsafe_code)]
 
 mod encode;
+mod extensions;
 mod float;
 mod integer;
 mod jumps;
 mod operand;
 
 pub use encode::Assembler;
+pub use extensions::{BitCount, Rounding};
 pub use float::{FloatOp, Precision};
 pub use integer::{Alu, Shift, Unary};
 pub use jumps::{Condition, Label, ShortJump};

@@ -1,0 +1,53 @@
+//! Instructions that only the optimiser uses. Most need SSE4.1, POPCNT, LZCNT or BMI.
+
+use crate::Size::{S32, S64};
+use crate::{Assembler, Operand, Reg, Shift, Size, Xmm};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BitCount {
+    Ones = 0xb8,
+    TrailingZeros = 0xbc,
+    LeadingZeros = 0xbd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    /// Ties go to the even integer.
+    Nearest,
+    Down,
+    Up,
+}
+
+impl Assembler {
+    pub fn count_bits(&mut self, count: BitCount, size: Size, to: Reg, from: Reg) {
+        self.sse(0xf3, size, count as u8, to as u8, from.into());
+    }
+
+    pub fn bswap(&mut self, size: Size, register: Reg) {
+        self.bytes(&[0x40 | u8::from(size == S64) << 3 | register as u8 >> 3, 0x0f, 0xc8 | register as u8 & 7]);
+    }
+
+    /// `shlx`, `shrx` or `sarx`.
+    pub fn shift_by(&mut self, op: Shift, size: Size, to: Reg, from: Reg, count: Reg) {
+        let prefix = match op {
+            Shift::Shl => 1,
+            Shift::Sar => 2,
+            Shift::Shr => 3,
+            Shift::Rol | Shift::Ror => panic!("a rotation takes its count in cl"),
+        };
+        // The VEX prefix holds the high register bits and the third operand inverted.
+        let high_bits = !((to as u8 >> 3) << 2 | from as u8 >> 3) << 5;
+        self.bytes(&[0xc4, high_bits | 2, u8::from(size == S64) << 7 | (!(count as u8) & 15) << 3 | prefix, 0xf7]);
+        self.modrm(to as u8, from.into());
+    }
+
+    pub fn round_double(&mut self, rounding: Rounding, to: Xmm, from: Xmm) {
+        self.byte(0x66);
+        self.instruction(S32, &[0x0f, 0x3a, 0x0b], to.0, Operand::from(from));
+        self.byte(rounding as u8);
+    }
+
+    pub fn andps(&mut self, to: Xmm, from: Xmm) {
+        self.sse(0, S32, 0x54, to.0, from.into());
+    }
+}

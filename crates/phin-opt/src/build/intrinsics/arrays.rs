@@ -1,0 +1,134 @@
+//! Intrinsics on arrays, strings, big integers and digests. Most call a function from `leaves`.
+
+use super::{Builder, Built, Invocation, Member, Outcome, Path};
+use crate::ir::*;
+use crate::leaves::{arrays, digests, integers, strings};
+use crate::runtime::{MethodId, Reason};
+use phin_abi::class;
+
+fn elements_of(kinds: &[Kind]) -> u64 {
+    kinds.iter().fold(0, |aliases, &kind| aliases | Alias::element(kind).bit())
+}
+
+impl Builder<'_> {
+    pub(super) fn array_intrinsic(&mut self, member: Member, args: &[Value], ty: Ty) -> Built<Outcome> {
+        let text = elements_of(&[Kind::Byte, Kind::Char]);
+        let (function, written) = match (member.class, member.name, member.descriptor) {
+            (b"java/lang/System", b"arraycopy", _) => (arrays::copy as *const (), elements_of(&Kind::ALL)),
+            (b"java/lang/Object", b"clone", _) => return self.clone_array(args[0]),
+            (b"java/util/Arrays", b"copyOf", b"([Ljava/lang/Object;ILjava/lang/Class;)[Ljava/lang/Object;") => {
+                let zero = self.int(0);
+                return self.copy_of_range(args[0], zero, args[1], args[2]);
+            }
+            (b"java/util/Arrays", b"copyOfRange", b"([Ljava/lang/Object;IILjava/lang/Class;)[Ljava/lang/Object;") => {
+                return self.copy_of_range(args[0], args[1], args[2], args[3]);
+            }
+            (b"java/lang/StringUTF16", b"getChar" | b"putChar", _) => {
+                // Its callers have checked the index.
+                let place = self.place(args[0], args[1], Access { alias: Alias::RAW, ..Access::element(Kind::Char) });
+                let Some(&value) = args.get(2) else { return Ok(Outcome::Value(self.load(place, false))) };
+                self.store(place, value, false);
+                return Ok(Outcome::Void);
+            }
+            (b"java/lang/StringLatin1" | b"java/lang/StringUTF16", b"equals", _) => (strings::equals as *const (), 0),
+            (b"java/lang/StringLatin1", b"compareTo", b"([B[B)I") => (strings::compare_latin1 as *const (), 0),
+            (b"java/lang/StringLatin1", b"hashCode", _) => (strings::hash_latin1 as *const (), 0),
+            (b"java/lang/StringLatin1", b"indexOfChar", b"([BIII)I") => (strings::index_of_latin1 as *const (), 0),
+            (b"java/lang/StringLatin1", b"inflate", _) => (strings::inflate as *const (), text),
+            (b"java/lang/StringCoding", b"hasNegatives", _) => (strings::has_negatives as *const (), 0),
+            (b"jdk/internal/util/ArraysSupport", b"vectorizedMismatch", _) => {
+                return Ok(Outcome::Value(self.leaf(arrays::mismatch as *const (), 0, Ty::Int, args)));
+            }
+            (b"java/math/BigInteger", b"implMultiplyToLen", _) => {
+                return self.multiply(args[..4].try_into().expect("four"), args[4]);
+            }
+            (b"java/math/BigInteger", b"implSquareToLen", _) => {
+                return self.multiply([args[0], args[1], args[0], args[1]], args[2]);
+            }
+            (b"sun/security/provider/SHA2", b"implCompress0", _) => {
+                return self.digest(member, digests::sha256 as *const (), args);
+            }
+            (b"sun/security/provider/SHA5", b"implCompress0", _) => {
+                return self.digest(member, digests::sha512 as *const (), args);
+            }
+            _ => return Ok(Outcome::Declined),
+        };
+        let result = self.checked_leaf(function, written, args)?;
+        Ok(if ty == Ty::Void { Outcome::Void } else { Outcome::Value(result) })
+    }
+
+    /// JDKs differ in what `compress` gives on meeting a wide character, so that case is left to their own code.
+    pub(super) fn compress(&mut self, method: MethodId, call: Invocation, outcomes: &mut Vec<Path>) -> Built {
+        let result = self.leaf(strings::compress as *const (), elements_of(&[Kind::Byte]), Ty::Int, call.args);
+        let [narrow, wide] = self.split(Condition::int(Cond::Eq, result, call.args[4]), 0.95);
+        self.follow(narrow, outcomes, |builder| builder.complete(Some(result)))?;
+        self.resume(wide)?;
+        self.call(Callee::Direct(method), call, outcomes)
+    }
+
+    fn clone_array(&mut self, array: Value) -> Built<Outcome> {
+        let names_array = |class| self.vm.class_word(class, class::FLAGS) & class::FLAG_ARRAY != 0;
+        if !self.vm.call_at(self.spot()).and_then(|call| call.receiver_class).is_some_and(names_array) {
+            return Ok(Outcome::Declined);
+        }
+        let (class, zero, length) = (self.class_of(array), self.int(0), self.length(array));
+        self.new_copy(class, length, array, zero, length)
+    }
+
+    fn copy_of_range(&mut self, array: Value, from: Value, to: Value, mirror: Value) -> Built<Outcome> {
+        let Some(objects) = self.vm.basic_array(Kind::Ref) else { return Ok(Outcome::Declined) };
+        self.null_check(array)?;
+        self.null_check(mirror)?;
+        let (class, objects, length) = (self.class_in_mirror(mirror), self.class_constant(objects), self.length(array));
+        let conditions = [
+            self.is_subclass(class, objects),
+            Condition::int(Cond::BelowEq, from, length),
+            Condition::int(Cond::Le, from, to),
+        ];
+        conditions.into_iter().try_for_each(|condition| self.guard(condition, Reason::Exception))?;
+        let (wanted, available) = (self.binary(Binary::Sub, to, from), self.binary(Binary::Sub, length, from));
+        let count = self.select(Condition::int(Cond::Lt, wanted, available), wanted, available);
+        self.new_copy(class, wanted, array, from, count)
+    }
+
+    fn new_copy(&mut self, class: Value, length: Value, source: Value, from: Value, count: Value) -> Built<Outcome> {
+        let (copy, zero) = (self.new_array(class, length)?, self.int(0));
+        self.checked_leaf(arrays::copy as *const (), elements_of(&Kind::ALL), &[source, from, copy, zero, count])?;
+        Ok(Outcome::Value(copy))
+    }
+
+    /// The product goes in `given` if that is long enough, and otherwise in a new array.
+    fn multiply(&mut self, [x, x_length, y, y_length]: [Value; 4], given: Value) -> Built<Outcome> {
+        let Some(ints) = self.vm.basic_array(Kind::Int) else { return Ok(Outcome::Declined) };
+        let (needed, is_null) = (self.binary(Binary::Add, x_length, y_length), self.compared(Cond::Eq, given, 0));
+        let ([null, present], mut paths) = (self.split(is_null, 0.5), Vec::new());
+        let allocate = |builder: &mut Self| {
+            let class = builder.class_constant(ints);
+            let array = builder.new_array(class, needed)?;
+            builder.complete(Some(array))
+        };
+        self.follow(null, &mut paths, allocate)?;
+        if let Some(present) = present {
+            self.path = present;
+            let length = self.length(given);
+            let [short, long] = self.split(Condition::int(Cond::Lt, length, needed), 0.1);
+            self.follow(short, &mut paths, allocate)?;
+            self.follow(long, &mut paths, |builder| builder.complete(Some(given)))?;
+        }
+        self.merge(paths, self.scope().step)?;
+        let product = self.pop()?;
+        self.checked_leaf(
+            integers::multiply as *const (),
+            elements_of(&[Kind::Int]),
+            &[x, x_length, y, y_length, product],
+        )?;
+        Ok(Outcome::Value(product))
+    }
+
+    fn digest(&mut self, member: Member, function: *const (), args: &[Value]) -> Built<Outcome> {
+        let Some(offset) = self.vm.field_offset(member.info.class, b"state") else { return Ok(Outcome::Declined) };
+        let state = self.append(Op::Load(Access::new(Kind::Ref, offset, Alias::RAW)), Ty::Ref, &args[..1]);
+        self.checked_leaf(function, elements_of(&[Kind::Int, Kind::Long]), &[state, args[1], args[2]])
+            .map(|_| Outcome::Void)
+    }
+}

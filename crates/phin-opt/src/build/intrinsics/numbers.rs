@@ -1,0 +1,53 @@
+//! Intrinsics on numbers.
+
+use super::{Builder, Built, Member, Outcome};
+use crate::ir::*;
+use crate::runtime::Reason;
+
+impl Builder<'_> {
+    pub(super) fn number_intrinsic(&mut self, member: Member, args: &[Value], ty: Ty) -> Built<Outcome> {
+        let unary = |builder: &mut Self, op| builder.pure(Op::Unary(op), ty, &args[..1]);
+        Ok(Outcome::Value(match member.class {
+            b"java/lang/Math" | b"java/lang/StrictMath" => match (member.name, ty.is_float()) {
+                (b"sqrt", _) => unary(self, Unary::Sqrt),
+                (b"floor", _) => unary(self, Unary::Floor),
+                (b"ceil", _) => unary(self, Unary::Ceil),
+                (b"rint", _) => unary(self, Unary::Rint),
+                (b"abs", true) => unary(self, Unary::Abs),
+                (b"abs", false) => {
+                    let (negated, is_negative) = (unary(self, Unary::Neg), self.compared(Cond::Lt, args[0], 0));
+                    self.select(is_negative, negated, args[0])
+                }
+                (b"min", false) => self.select(Condition::int(Cond::Lt, args[0], args[1]), args[0], args[1]),
+                (b"max", false) => self.select(Condition::int(Cond::Gt, args[0], args[1]), args[0], args[1]),
+                (b"multiplyHigh", _) => self.binary(Binary::MulHigh, args[0], args[1]),
+                _ => return Ok(Outcome::Declined),
+            },
+            b"java/lang/Integer" | b"java/lang/Long" => match member.name {
+                b"numberOfLeadingZeros" => unary(self, Unary::LeadingZeros),
+                b"numberOfTrailingZeros" => unary(self, Unary::TrailingZeros),
+                b"bitCount" => unary(self, Unary::BitCount),
+                b"reverseBytes" => unary(self, Unary::ReverseBytes),
+                b"rotateLeft" => self.binary(Binary::RotateLeft, args[0], args[1]),
+                b"rotateRight" => {
+                    let count = self.pure(Op::Unary(Unary::Neg), Ty::Int, &args[1..]);
+                    self.binary(Binary::RotateLeft, args[0], count)
+                }
+                _ => return Ok(Outcome::Declined),
+            },
+            b"java/lang/Float" | b"java/lang/Double" => match member.name {
+                b"floatToRawIntBits" | b"intBitsToFloat" | b"doubleToRawLongBits" | b"longBitsToDouble" => {
+                    unary(self, Unary::Reinterpret)
+                }
+                _ => return Ok(Outcome::Declined),
+            },
+            b"jdk/internal/util/Preconditions" if member.name == b"checkIndex" => {
+                let is_length = self.compared(Cond::Ge, args[1], 0);
+                self.guard(is_length, Reason::Exception)?;
+                self.guard(Condition::int(Cond::Below, args[0], args[1]), Reason::Exception)?;
+                args[0]
+            }
+            _ => return Ok(Outcome::Declined),
+        }))
+    }
+}

@@ -1,0 +1,89 @@
+//! Intrinsics for `Unsafe`. A null base is address zero, so one form of address serves on and off the heap.
+
+use super::{Builder, Built, Member, Outcome};
+use crate::build::memory::Place;
+use crate::ir::*;
+
+const KINDS: [&[u8]; 9] = [b"Boolean", b"Byte", b"Char", b"Short", b"Int", b"Long", b"Float", b"Double", b"Reference"];
+
+/// The order of the prefixes matters where one extends another.
+const VERBS: [(&[u8], Verb); 7] = [
+    (b"compareAndSet", Verb::Atomic(Atomic::CompareAndSet)),
+    (b"weakCompareAndSet", Verb::Atomic(Atomic::CompareAndSet)),
+    (b"compareAndExchange", Verb::Atomic(Atomic::CompareAndExchange)),
+    (b"getAndSet", Verb::Atomic(Atomic::Exchange)),
+    (b"getAndAdd", Verb::Atomic(Atomic::Add)),
+    (b"get", Verb::Get),
+    (b"put", Verb::Put),
+];
+
+#[derive(Clone, Copy)]
+enum Verb {
+    Get,
+    Put,
+    Atomic(Atomic),
+}
+
+/// Splits a name such as `getIntVolatile`.
+fn parse(name: &[u8]) -> Option<(Verb, Kind, &[u8])> {
+    let (verb, rest) = VERBS.iter().find_map(|&(prefix, verb)| Some((verb, name.strip_prefix(prefix)?)))?;
+    KINDS.iter().zip(Kind::ALL).find_map(|(&word, kind)| Some((verb, kind, rest.strip_prefix(word)?)))
+}
+
+impl Builder<'_> {
+    pub(super) fn unsafe_intrinsic(&mut self, member: Member, args: &[Value]) -> Built<Outcome> {
+        match member.name {
+            b"loadFence" | b"storeFence" | b"storeStoreFence" | b"fullFence" => {
+                self.append(Op::Fence(member.name == b"fullFence"), Ty::Void, &[]);
+                Ok(Outcome::Void)
+            }
+            b"allocateInstance" if matches!(self.graph[args[1]].op, Op::Object(_)) => {
+                let class = self.class_in_mirror(args[1]);
+                let class = self.as_class(class).filter(|&class| self.vm.can_instantiate(class));
+                Ok(class.map_or(Outcome::Declined, |class| Outcome::Value(self.new_instance(class))))
+            }
+            name if member.descriptor.starts_with(b"(Ljava/lang/Object;J") => Ok(parse(name)
+                .and_then(|(verb, kind, mode)| self.raw_access(verb, kind, mode, &args[1..]))
+                .unwrap_or(Outcome::Declined)),
+            _ => Ok(Outcome::Declined),
+        }
+    }
+
+    fn raw_access(&mut self, verb: Verb, kind: Kind, mode: &[u8], args: &[Value]) -> Option<Outcome> {
+        let alias = if matches!(mode, b"" | b"Unaligned") { Alias::RAW } else { Alias::ORDERED };
+        let (base, offset, operands) = (args[0], args[1], &args[2..]);
+        let access = Access::new(kind, 0, alias);
+        let place = match (
+            self.graph[offset].op,
+            self.graph[offset].args.get(1).and_then(|&addend| self.graph.as_constant(addend)),
+        ) {
+            (Op::Binary(Binary::Add), Some(addend @ 0..0x1000)) => {
+                self.place(base, self.graph[offset].args[0], Access { offset: addend as i32, ..access })
+            }
+            _ => self.place(base, offset, access),
+        };
+        Some(match (verb, operands) {
+            (Verb::Get, []) => {
+                let value = self.load(place, false);
+                let is_true = (kind == Kind::Boolean).then(|| self.compared(Cond::Ne, value, 0));
+                Outcome::Value(is_true.map_or(value, |is_true| self.truth(is_true)))
+            }
+            (Verb::Put, &[value]) => {
+                self.store(place, value, false);
+                if mode == b"Volatile" {
+                    self.append(Op::Fence(true), Ty::Void, &[]);
+                }
+                Outcome::Void
+            }
+            (Verb::Atomic(atomic), _) if matches!(kind, Kind::Int | Kind::Long | Kind::Ref) => {
+                let ty = if atomic == Atomic::CompareAndSet { Ty::Int } else { kind.ty() };
+                let result = self.append(Op::Atomic(atomic, kind), ty, args);
+                if kind == Kind::Ref {
+                    self.append(Op::MarkCard(access), Ty::Void, &Place { base, index: offset, access }.args());
+                }
+                Outcome::Value(result)
+            }
+            _ => return None,
+        })
+    }
+}
