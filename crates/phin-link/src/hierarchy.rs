@@ -9,7 +9,7 @@ use crate::Class;
 
 /// `class`, then its superclasses.
 #[inline]
-pub(crate) fn ancestry<C: Class>(class: C) -> impl Iterator<Item = C> {
+pub fn ancestry<C: Class>(class: C) -> impl Iterator<Item = C> {
     iter::successors(Some(class), |class| class.superclass())
 }
 

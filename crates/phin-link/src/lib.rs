@@ -21,7 +21,7 @@ mod supertypes;
 pub use access::{check_class_access, check_instantiable};
 pub use class::{Class, Linker, Member, Origin};
 pub use constraints::{LoaderConstraints, Violation};
-pub use hierarchy::{all_interfaces_of, interfaces_to_initialise};
+pub use hierarchy::{all_interfaces_of, ancestry, interfaces_to_initialise};
 pub use layout::{Extent, Layout, References, Storage, lay_out};
 pub use lookup::{lookup_field, lookup_method};
 pub use nest::{Nest, resolve_nest};
