@@ -155,6 +155,8 @@ pub trait Runtime {
     /// The class of arrays of a primitive kind, or `Object[]`.
     fn basic_array(&self, element: Kind) -> Option<ClassId>;
     fn array_of(&self, component: ClassId) -> Option<ClassId>;
+    /// The array of shared instances that `valueOf` uses, for `Integer` and `Long` once it has been made.
+    fn box_cache(&self, class: ClassId) -> Option<ObjectId>;
     /// The offset of an instance field that the class declares.
     fn field_offset(&self, class: ClassId, name: &[u8]) -> Option<i32>;
     fn read(&self, object: ObjectId, offset: i32, kind: Kind) -> Constant;

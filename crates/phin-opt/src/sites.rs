@@ -7,7 +7,7 @@
 //! ```text
 //! site    resume, service + 1, landing pad, frame, root registers, root words: count, masks; objects: count, each
 //! frame   the caller's record + 1, method, bci, locks, locals, stack depth, sources
-//! object  class, length + 1, fields: count, (offset, kind, source) each
+//! object  class, length + 1, cache + 1, fields: count, (offset, kind, source) each
 //! source  payload << 3 | tag
 //! ```
 
@@ -46,6 +46,8 @@ pub enum Source {
 pub struct VirtualObject {
     pub class: ClassId,
     pub length: Option<u32>,
+    /// For a box, the index in `Compiled::objects` of the shared boxes, which start at [`crate::LEAST_CACHED`].
+    pub cache: Option<u32>,
     pub fields: Vec<(i32, Kind, Source)>,
 }
 
@@ -154,6 +156,7 @@ impl<'a> Site<'a> {
         let object = |_| VirtualObject {
             class: ClassId(reader.word()),
             length: reader.word().checked_sub(1),
+            cache: reader.word().checked_sub(1),
             fields: (0..reader.index())
                 .map(|_| (reader.word() as i32, Kind::ALL[reader.index()], reader.source()))
                 .collect(),
@@ -288,7 +291,8 @@ impl Writer {
         [registers, masks.len() as u64].into_iter().chain(masks).for_each(|number| self.number(number));
         self.number(objects.len() as u64);
         for object in objects {
-            self.words(&[object.class.0, object.length.map_or(0, |length| length + 1), object.fields.len() as u32]);
+            let [length, cache] = [object.length, object.cache].map(|word| word.map_or(0, |word| word + 1));
+            self.words(&[object.class.0, length, cache, object.fields.len() as u32]);
             for &(offset, kind, source) in &object.fields {
                 self.words(&[offset as u32, kind as u32]);
                 self.source(source);
@@ -299,6 +303,10 @@ impl Writer {
 
     pub fn place(&mut self, code_offset: u32, site: Record) {
         self.index.push((code_offset, site.0));
+    }
+
+    pub fn forget_places(&mut self) {
+        self.index.clear();
     }
 
     pub fn finish(mut self) -> Sites {
@@ -361,8 +369,12 @@ mod tests {
         let header =
             Header { resume: Resume::Trap(Reason::Class), service: Some(Service::Lock), landing_pad: Some(70_000) };
         let roots = [Place::Register(3), Place::Stack(-8), Place::Stack(-400)];
-        let objects =
-            [VirtualObject { class: ClassId(7), length: Some(0), fields: vec![(16, Kind::Char, Source::Virtual(0))] }];
+        let objects = [VirtualObject {
+            class: ClassId(7),
+            length: Some(0),
+            cache: None,
+            fields: vec![(16, Kind::Char, Source::Virtual(0))],
+        }];
         let mut writer = Writer::default();
         let caller = writer.frame(None, outer, &sources);
         assert!(writer.frame(None, outer, &sources) == caller, "equal records are shared");

@@ -74,6 +74,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn load(&mut self, place: Place, lasting: bool) -> Value {
+        if matches!(self.graph[place.base].op, Op::Box(_)) && place.access.alias.is_tracked() {
+            return self.graph[place.base].args[0];
+        }
         if let Some(known) = self.path.memory.0.iter().find(|known| known.place == place) {
             return known.value;
         }

@@ -38,7 +38,7 @@ impl Builder<'_> {
     fn facts(&self, value: Value, block: BlockId) -> impl Iterator<Item = Known> {
         let node = &self.graph[value];
         let inherent = match node.op {
-            Op::New(class, _) => Some(class),
+            Op::New(class, _) | Op::Box(Boxing { class, .. }) => Some(class),
             Op::NewArray | Op::NewMultiArray => self.as_class(node.args[0]),
             Op::Object(object) => match self.vm.read(object, Access::CLASS.offset, Kind::Int) {
                 Constant::Bits(class) => Some(ClassId(class as u32)),

@@ -19,7 +19,7 @@ impl Emitter<'_> {
 
     pub(super) fn jump(&mut self, to: BlockId) {
         if self.next != Some(self.layout.target(to)) {
-            self.asm.jump(self.label_of(to));
+            self.go(None, self.label_of(to));
         }
     }
 
@@ -46,7 +46,7 @@ impl Emitter<'_> {
     fn jump_if(&mut self, operation: Operation, test: Test, to: Label) {
         let Test::Float { cond, unordered } = test else {
             let condition = self.compare(operation, test);
-            return self.asm.jump_if(condition, to);
+            return self.go_if(condition, to);
         };
         // NaN reads as "below" and as "equal", so the operands go in the order that makes that the right answer.
         let is_less = matches!(cond, Cond::Lt | Cond::Le);
@@ -56,15 +56,15 @@ impl Emitter<'_> {
         let is_strict = matches!(cond, Cond::Lt | Cond::Gt);
         match (cond, unordered) {
             (Cond::Eq | Cond::Ne, true) => {
-                [Condition::Parity, flags(cond)].into_iter().for_each(|condition| self.asm.jump_if(condition, to))
+                [Condition::Parity, flags(cond)].into_iter().for_each(|condition| self.go_if(condition, to))
             }
             (Cond::Eq | Cond::Ne, false) => {
                 let nan = self.asm.skip_if(Condition::Parity);
-                self.asm.jump_if(flags(cond), to);
+                self.go_if(flags(cond), to);
                 self.asm.land(nan);
             }
-            (_, true) => self.asm.jump_if(if is_strict { Condition::Below } else { Condition::BelowEqual }, to),
-            (_, false) => self.asm.jump_if(if is_strict { Condition::Above } else { Condition::AboveEqual }, to),
+            (_, true) => self.go_if(if is_strict { Condition::Below } else { Condition::BelowEqual }, to),
+            (_, false) => self.go_if(if is_strict { Condition::Above } else { Condition::AboveEqual }, to),
         }
     }
 
@@ -107,7 +107,7 @@ impl Emitter<'_> {
         self.asm.alu(Alu::Add, S64, SCRATCH, Reg::Rcx);
         self.asm.jump_indirect(Operand::from(SCRATCH));
         self.asm.trap();
-        self.asm.bind(entries);
+        self.bind(entries);
         for &successor in &self.graph.jump_tables[table as usize] {
             self.asm.displacement_to(self.label_of(self.graph[operation.node.block].succs[successor as usize]));
         }

@@ -8,6 +8,9 @@ use smallvec::SmallVec;
 
 impl Emitter<'_> {
     pub(super) fn describe(&mut self, placed: &Placed, service: Option<Service>, landing_pad: Option<u32>) -> Record {
+        if let Some(record) = self.records[placed.snapshot as usize] {
+            return record;
+        }
         let (graph, allocation) = (self.graph, self.allocation);
         let site = &graph[graph[placed.node].site.expect("the node has a site")];
         let snapshot = &allocation.snapshots[placed.snapshot as usize];
@@ -27,6 +30,7 @@ impl Emitter<'_> {
             .map(|object| VirtualObject {
                 class: object.class,
                 length: object.length,
+                cache: object.cache.map(|cache| self.object_index(cache)),
                 fields: object
                     .fields
                     .iter()
@@ -34,7 +38,8 @@ impl Emitter<'_> {
                     .collect(),
             })
             .collect();
-        self.sites.site(Header { resume: site.resume, service, landing_pad }, frame, &roots, &objects)
+        let record = self.sites.site(Header { resume: site.resume, service, landing_pad }, frame, &roots, &objects);
+        *self.records[placed.snapshot as usize].insert(record)
     }
 
     fn describe_frame(&mut self, id: FrameId, site: &Site, registers: &Registers) -> Record {

@@ -2,7 +2,7 @@
 
 use super::moves::{Spot, precision};
 use super::{Emitter, Operation, SCRATCH, size_of};
-use crate::ir::{Access, Atomic, Kind, Op, Service, Ty};
+use crate::ir::{Access, Atomic, Boxing, Kind, LEAST_CACHED, Op, Service, Ty};
 use phin_abi::{Stub, class, object, space, thread};
 use phin_asm::Size::{S8, S16, S32, S64};
 use phin_asm::{Alu, Condition, Label, Mem, Reg, Shift, Size, THREAD};
@@ -103,6 +103,7 @@ impl<'a> Emitter<'a> {
         self.asm.mov(S64, SCRATCH, THREAD.at(thread::TLAB_TOP));
         match (operation.node.op, operation.inputs.get(2).map(|&size| self.operand(size))) {
             (Op::New(_, size), _) => self.asm.lea(S64, end, SCRATCH.at(size as i32)),
+            (Op::Box(boxing), _) => self.asm.lea(S64, end, SCRATCH.at(boxing.size.into())),
             (_, Some(Err(size))) => self.with_immediate(size, |asm, size| asm.lea(S64, end, SCRATCH.at(size))),
             _ => self.asm.lea(S64, end, SCRATCH.at(0).indexed(operation.general(2), 0)),
         }
@@ -110,15 +111,36 @@ impl<'a> Emitter<'a> {
         let back =
             self.slow_path_if(Condition::Above, operation, if is_array { Service::NewArray } else { Service::New });
         self.asm.store(S64, THREAD.at(thread::TLAB_TOP), end);
-        if let Op::New(class, _) = operation.node.op {
+        if let Op::New(class, _) | Op::Box(Boxing { class, .. }) = operation.node.op {
             self.asm.store_imm(S32, SCRATCH.at(object::CLASS), class.0 as i32);
-        }
-        for (&input, offset) in operation.inputs.iter().zip([object::CLASS, object::ARRAY_LENGTH]) {
-            self.transfer(S32, Spot::Memory(SCRATCH.at(offset)), self.spot(input));
+        } else {
+            for (&input, offset) in operation.inputs.iter().zip([object::CLASS, object::ARRAY_LENGTH]) {
+                self.transfer(S32, Spot::Memory(SCRATCH.at(offset)), self.spot(input));
+            }
         }
         self.asm.shift_imm(Shift::Shr, S64, SCRATCH, REFERENCE_SHIFT);
         self.asm.mov(S32, end, SCRATCH);
-        self.asm.bind(back);
+        self.bind(back);
+    }
+
+    pub(super) fn box_value(&mut self, operation: Operation<'a>, boxing: Boxing) {
+        let (size, number, result, done) = (
+            size_of(self.ty(operation.node.args[0])),
+            operation.general(0),
+            operation.general_result(),
+            self.asm.label(),
+        );
+        self.asm.lea(size, SCRATCH, number.at(-LEAST_CACHED));
+        self.with_immediate(operation.node.args[1], |asm, count| asm.alu_imm(Alu::Cmp, size, SCRATCH, count));
+        let is_new = self.asm.skip_if(Condition::AboveEqual);
+        self.with_object(boxing.cache, |asm, cache| asm.mov_imm(result, cache.into()));
+        self.asm.lea(S64, SCRATCH, SCRATCH.at(0).indexed(result, 1));
+        self.asm.mov(S32, result, SCRATCH.scaled(2, object::ARRAY_DATA));
+        self.go(None, done);
+        self.asm.land(is_new);
+        self.allocate(operation);
+        self.asm.store(size, field(result, boxing.offset.into()), number);
+        self.bind(done);
     }
 
     pub(super) fn is_subtype(&mut self, operation: Operation) {
@@ -139,16 +161,16 @@ impl<'a> Emitter<'a> {
         self.asm.mov(S32, Reg::Rcx, Reg::Rcx.at(class::COMPONENT));
         self.asm.mov(S32, Reg::Rdx, Reg::Rcx.at(class::DISPLAY_OFFSET));
         self.asm.alu(Alu::Cmp, S32, Reg::Rcx, Reg::Rax.at(0).indexed(Reg::Rdx, 0));
-        self.asm.jump_if(Condition::NotEqual, slow);
+        self.go_if(Condition::NotEqual, slow);
         self.asm.land(null);
-        self.asm.bind(back);
+        self.bind(back);
         self.slow_store_checks.push((slow, back, operation.placed));
     }
 
     /// The value's class and the array's component are still in `eax` and `ecx`.
     pub(super) fn slow_store_check(&mut self, operation: Operation, back: Label) {
         self.asm.call(THREAD.at(Stub::IsSubtype.offset()));
-        self.asm.jump_if(Condition::Equal, back);
+        self.go_if(Condition::Equal, back);
         let record = self.describe(operation.placed, None, None);
         self.call_stub(self.options.trap_stub, record);
     }

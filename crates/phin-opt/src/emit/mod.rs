@@ -13,6 +13,7 @@ mod arithmetic;
 mod calls;
 mod conditions;
 mod describe;
+mod jumps;
 mod layout;
 mod memory;
 mod moves;
@@ -46,6 +47,7 @@ struct Emitter<'a> {
     asm: Assembler,
     layout: layout::Layout,
     labels: Vec<Label>,
+    jumps: jumps::Jumps,
     /// The block that will follow the current one.
     next: Option<BlockId>,
     slow_paths: Vec<SlowPath<'a>>,
@@ -56,6 +58,8 @@ struct Emitter<'a> {
     exits: Vec<(Label, Record)>,
     exit_labels: FxHashMap<Record, Label>,
     sites: sites::Writer,
+    /// For each snapshot, its site once written.
+    records: Vec<Option<Record>>,
     objects: Vec<ObjectId>,
     object_uses: Vec<(u32, u32)>,
 }
@@ -94,14 +98,15 @@ fn size_of(ty: Ty) -> Size {
 }
 
 pub fn emit(graph: &Graph, allocation: &Allocation, options: &Options) -> Compiled {
-    let mut asm = Assembler::new();
     let mut emitter = Emitter {
         graph,
         allocation,
         options,
         layout: layout::Layout::new(graph, allocation),
-        labels: graph.block_ids().map(|_| asm.label()).collect(),
-        asm,
+        labels: Vec::new(),
+        jumps: jumps::Jumps::default(),
+        asm: Assembler::new(),
+        records: vec![None; allocation.snapshots.len()],
         next: None,
         slow_paths: Vec::new(),
         slow_store_checks: Vec::new(),
@@ -112,18 +117,30 @@ pub fn emit(graph: &Graph, allocation: &Allocation, options: &Options) -> Compil
         objects: Vec::new(),
         object_uses: Vec::new(),
     };
-    emitter.prologue();
-    let order = std::mem::take(&mut emitter.layout.order);
-    for (index, &block) in order.iter().enumerate() {
-        emitter.next = order.get(index + 1).copied();
-        emitter.block(block);
-    }
-    emitter.out_of_line();
+    emitter.everything();
+    emitter.jumps = std::mem::take(&mut emitter.jumps).plan(&emitter.asm);
+    emitter.everything();
+    emitter.place_caught_calls();
     let Emitter { asm, sites, objects, object_uses, .. } = emitter;
     Compiled { code: asm, sites: sites.finish(), objects, object_uses, dependencies: Vec::new(), dump: String::new() }
 }
 
 impl<'a> Emitter<'a> {
+    fn everything(&mut self) {
+        self.asm.clear();
+        self.sites.forget_places();
+        self.object_uses.clear();
+        self.exit_labels.clear();
+        self.caught_calls.clear();
+        self.labels = self.graph.block_ids().map(|_| self.asm.label()).collect();
+        self.prologue();
+        for index in 0..self.layout.order.len() {
+            self.next = self.layout.order.get(index + 1).copied();
+            self.block(self.layout.order[index]);
+        }
+        self.out_of_line();
+    }
+
     fn prologue(&mut self) {
         let outgoing_words = |node: &Node| match node.op {
             // With the spare word that an adapter may append an argument in.
@@ -145,9 +162,9 @@ impl<'a> Emitter<'a> {
 
     fn block(&mut self, block: BlockId) {
         if self.layout.aligned.contains(&block) {
-            self.asm.align(crate::CODE_ALIGNMENT);
+            self.align();
         }
-        self.asm.bind(self.labels[block.index()]);
+        self.bind(self.labels[block.index()]);
         for step in &self.allocation.steps[block.index()] {
             match *step {
                 Step::Move(step) => self.move_value(step),
@@ -192,6 +209,7 @@ impl<'a> Emitter<'a> {
             Op::Guard(test) => self.guard(operation, test),
             Op::StoreCheck => self.store_check(operation),
             Op::New(..) | Op::NewArray => self.allocate(operation),
+            Op::Box(boxing) => self.box_value(operation, boxing),
             Op::NewMultiArray => self.service(operation, Service::NewMultiArray),
             Op::Throw => self.service(operation, Service::Throw),
             Op::Lock => self.lock(operation, Service::Lock),
@@ -212,20 +230,23 @@ impl<'a> Emitter<'a> {
 
     fn out_of_line(&mut self) {
         for SlowPath { entry, back, service, placed } in std::mem::take(&mut self.slow_paths) {
-            self.asm.bind(entry);
+            self.bind(entry);
             self.service(self.operation(placed), service);
-            self.asm.jump(back);
+            self.go(None, back);
         }
         for (entry, back, placed) in std::mem::take(&mut self.slow_store_checks) {
-            self.asm.bind(entry);
+            self.bind(entry);
             self.slow_store_check(self.operation(placed), back);
         }
         for (label, record) in std::mem::take(&mut self.exits) {
-            self.asm.bind(label);
+            self.bind(label);
             self.call_stub(self.options.trap_stub, record);
         }
         // So that even the last return address lies inside the code.
         self.asm.trap();
+    }
+
+    fn place_caught_calls(&mut self) {
         for (offset, placed, pad) in std::mem::take(&mut self.caught_calls) {
             let record = self.describe(placed, None, self.asm.position_of(self.label_of(pad)));
             self.sites.place(offset, record);

@@ -68,6 +68,10 @@ impl Emitter<'_> {
         let Op::Object(object) = self.graph[constant].op else {
             return instruction(&mut self.asm, self.graph.as_constant(constant).expect("a constant") as i32);
         };
+        self.with_object(object, instruction);
+    }
+
+    pub(super) fn with_object(&mut self, object: ObjectId, instruction: impl FnOnce(&mut phin_asm::Assembler, i32)) {
         instruction(&mut self.asm, OBJECT_PLACEHOLDER);
         let index = self.object_index(object);
         self.object_uses.push((self.asm.position() - 4, index));

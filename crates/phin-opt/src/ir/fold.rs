@@ -1,6 +1,6 @@
 //! Constant folding, algebraic identities and integer ranges: what is true wherever a value is used.
 
-use super::{Access, Args, Binary, Cond, Graph, Kind, Op, Test, Ty, Unary, Value};
+use super::{Access, Args, Binary, Boxing, Cond, Graph, Kind, Op, Test, Ty, Unary, Value};
 use std::ops::RangeInclusive;
 
 /// How far `range` looks through the operations that made a value.
@@ -18,7 +18,9 @@ impl Graph {
             }
             Op::Select(_) if args[2] == args[3] => Some(args[2]),
             Op::Load(access) => match (self[args[0]].op, access) {
-                (Op::New(class, _), Access::CLASS) => Some(self.constant(Ty::Int, class.0.into())),
+                (Op::New(class, _) | Op::Box(Boxing { class, .. }), Access::CLASS) => {
+                    Some(self.constant(Ty::Int, class.0.into()))
+                }
                 (Op::NewArray, Access::CLASS) => Some(self.resolve(self[args[0]].args[0])),
                 (Op::NewArray, Access::LENGTH) => Some(self.resolve(self[args[0]].args[1])),
                 _ => None,
@@ -156,7 +158,10 @@ impl Graph {
 
     fn is_never_null(&self, value: Value) -> bool {
         use Op::*;
-        matches!(self[value].op, Object(_) | New(..) | NewArray | NewMultiArray | Caught | LastLocked | ThreadField(_))
+        matches!(
+            self[value].op,
+            Object(_) | New(..) | Box(_) | NewArray | NewMultiArray | Caught | LastLocked | ThreadField(_)
+        )
     }
 
     /// The answer to a test, if it is the same everywhere.

@@ -129,6 +129,8 @@ pub struct VirtualObject {
     pub allocation: Value,
     pub class: ClassId,
     pub length: Option<u32>,
+    /// For a box, the array of shared ones.
+    pub cache: Option<ObjectId>,
     pub fields: Vec<(Access, Value)>,
 }
 

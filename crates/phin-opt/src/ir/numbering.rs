@@ -80,10 +80,10 @@ impl Numbering {
                 (op, args[0], args[1]) = (Op::Select(condition.test), condition.a, condition.b);
             }
             // A sign extension costs an instruction, whereas an `Int` is kept zero-extended anyway.
-            Op::Unary(Unary::Convert) if (graph[args[0]].ty, ty) == (Ty::Int, Ty::Long) => {
-                if *graph.range(args[0]).start() >= 0 {
-                    op = Op::Unary(Unary::ZeroExtend);
-                }
+            Op::Unary(Unary::Convert)
+                if (graph[args[0]].ty, ty) == (Ty::Int, Ty::Long) && *graph.range(args[0]).start() >= 0 =>
+            {
+                op = Op::Unary(Unary::ZeroExtend)
             }
             Op::Binary(Binary::Or) => {
                 if let Some((operand, count)) = rotation(graph, ty, args[0], args[1]) {

@@ -227,7 +227,22 @@ pub enum Callee {
     Virtual(i32),
     /// The method's dispatch entry selects.
     Dispatch(MethodId),
+    /// As `Dispatch`, after a look at this place in the receiver's interface table.
+    Interface(MethodId, u32),
 }
+
+/// How `Integer.valueOf` or `Long.valueOf` makes a box.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Boxing {
+    pub class: ClassId,
+    /// The shared boxes of the numbers from `LEAST_CACHED` up.
+    pub cache: ObjectId,
+    pub size: u8,
+    /// Of the field that holds the number.
+    pub offset: u8,
+}
+
+pub const LEAST_CACHED: i32 = -128;
 
 /// Work that compiled code asks of the VM. The operands are the words at the stack pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -291,6 +306,8 @@ pub enum Op {
     StoreCheck,
     /// An instance of the class, of this size.
     New(ClassId, u32),
+    /// `number, length of the cache`
+    Box(Boxing),
     /// `class, length, aligned size in bytes`
     NewArray,
     /// `class, count, lengths...`
@@ -345,7 +362,7 @@ impl Op {
         match self {
             Op::Load(access) => access.alias != Alias::ORDERED,
             Op::Param(_) | Op::Phi | Op::Caught | Op::ThreadField(_) | Op::LastLocked => true,
-            Op::New(..) | Op::LoopEntry { .. } => true,
+            Op::New(..) | Op::Box(_) | Op::LoopEntry { .. } => true,
             _ => self.is_pure(),
         }
     }
@@ -354,7 +371,15 @@ impl Op {
     pub fn is_safepoint(self) -> bool {
         matches!(
             self,
-            Op::New(..) | Op::NewArray | Op::NewMultiArray | Op::Lock | Op::Unlock | Op::Poll | Op::Call(_) | Op::Throw
+            Op::New(..)
+                | Op::Box(_)
+                | Op::NewArray
+                | Op::NewMultiArray
+                | Op::Lock
+                | Op::Unlock
+                | Op::Poll
+                | Op::Call(_)
+                | Op::Throw
         )
     }
 

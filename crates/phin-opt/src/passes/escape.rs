@@ -2,7 +2,7 @@
 //!
 //! Sites may still refer to the object. Each records the fields' values there, so deoptimisation can allocate it.
 
-use crate::ir::{Access, Alias, BlockId, Graph, Op, Value, VirtualObject};
+use crate::ir::{Access, Alias, BlockId, Boxing, Graph, Kind, Op, Ty, Value, VirtualObject};
 use crate::runtime::ClassId;
 use rustc_hash::FxHashMap;
 
@@ -62,19 +62,23 @@ fn find_candidates(graph: &Graph) -> Candidates {
     let candidate = |&value: &Value| {
         let node = &graph[value];
         let (class, length) = match node.op {
-            Op::New(class, _) => (class, None),
+            Op::New(class, _) | Op::Box(Boxing { class, .. }) => (class, None),
             Op::NewArray => {
                 let length = graph.as_constant(node.args[1]).filter(|length| (0..=LONGEST_ARRAY).contains(length))?;
                 (ClassId(graph.as_constant(node.args[0])? as u32), Some(length as u32))
             }
             _ => return None,
         };
-        Some((value, Candidate { class, length, fields: Vec::new() }))
+        let number = |offset: u8| {
+            Access::immutable(if graph[node.args[0]].ty == Ty::Long { Kind::Long } else { Kind::Int }, offset.into())
+        };
+        let fields = if let Op::Box(boxing) = node.op { vec![(number(boxing.offset), 0)] } else { Vec::new() };
+        Some((value, Candidate { class, length, fields }))
     };
     let mut candidates: Candidates = all().filter_map(candidate).collect();
     for node in all().map(|&value| &graph[value]) {
         for (index, arg) in node.args.iter().enumerate() {
-            if !matches!(graph[*arg].op, Op::New(..) | Op::NewArray) {
+            if !is_allocation(graph[*arg].op) {
                 continue;
             }
             let Some(candidate) = candidates.get_mut(arg) else { continue };
@@ -114,7 +118,11 @@ fn rewrite_block(graph: &mut Graph, block: BlockId, candidates: &Candidates, cur
     nodes.retain(|&value| {
         if let Some(candidate) = candidates.get(&value) {
             for &(access, position) in &candidate.fields {
-                current[position] = graph.constant(access.kind.ty(), 0);
+                current[position] = if let Op::Box(_) = graph[value].op {
+                    graph[value].args[0]
+                } else {
+                    graph.constant(access.kind.ty(), 0)
+                };
             }
             return false;
         }
@@ -136,13 +144,18 @@ fn describe_objects(graph: &mut Graph, node: Value, candidates: &Candidates, cur
     let Some(site) = graph[node].site else { return };
     let mut objects: Vec<VirtualObject> = Vec::new();
     graph.visit_site(node, |allocation| {
-        if matches!(graph[allocation].op, Op::New(..) | Op::NewArray)
+        if is_allocation(graph[allocation].op)
             && let Some(Candidate { class, length, fields }) = candidates.get(&allocation)
             && objects.iter().all(|object| object.allocation != allocation)
         {
             let fields = fields.iter().map(|&(access, position)| (access, current[position])).collect();
-            objects.push(VirtualObject { allocation, class: *class, length: *length, fields });
+            let cache = if let Op::Box(boxing) = graph[allocation].op { Some(boxing.cache) } else { None };
+            objects.push(VirtualObject { allocation, class: *class, length: *length, cache, fields });
         }
     });
     graph[site].objects.extend(objects);
+}
+
+fn is_allocation(op: Op) -> bool {
+    matches!(op, Op::New(..) | Op::Box(_) | Op::NewArray)
 }

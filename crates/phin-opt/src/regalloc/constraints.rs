@@ -52,7 +52,7 @@ pub fn need(node: &Node, index: usize) -> Need {
         (Op::Guard(Test::Field(..)) | Op::Branch(Test::Field(..)), 1) => Need::RegisterOrImmediate,
         (Op::Binary(_) | Op::Guard(_) | Op::Branch(_) | Op::Select(_), 1) => Need::Operand,
         (Op::Store(_), _) if index == node.args.len() - 1 => Need::RegisterOrImmediate,
-        (Op::NewArray, _) => Need::RegisterOrImmediate,
+        (Op::NewArray, _) | (Op::Box(_), 1) => Need::RegisterOrImmediate,
         (Op::IsSubtype | Op::NewMultiArray | Op::Lock | Op::Unlock | Op::KeepAlive | Op::Return | Op::Throw, _) => {
             Need::Nothing
         }
@@ -82,7 +82,7 @@ pub fn clobbers(graph: &Graph, node: &Node) -> u32 {
 
 /// Whether the result is written while the operands and the site's values are still needed.
 pub fn writes_early(op: Op) -> bool {
-    matches!(op, Op::New(..) | Op::NewArray | Op::NewMultiArray)
+    matches!(op, Op::New(..) | Op::Box(_) | Op::NewArray | Op::NewMultiArray)
 }
 
 /// Where a call wants an argument. A leaf's arguments are all integers or all floating-point.

@@ -151,6 +151,7 @@ impl Runtime for Machine {
     fn can_instantiate(&self, _: ClassId) -> bool { false }
     fn mirror(&self, _: ClassId) -> Option<ObjectId> { None }
     fn array_of(&self, _: ClassId) -> Option<ClassId> { None }
+    fn box_cache(&self, _: ClassId) -> Option<ObjectId> { None }
     fn field_offset(&self, _: ClassId, _: &[u8]) -> Option<i32> { None }
     fn read(&self, _: ObjectId, _: i32, _: Kind) -> Constant { unreachable!() }
     fn class_at(&self, _: Spot) -> Option<ClassId> { None }

@@ -2,9 +2,22 @@
 
 use super::{Builder, Built, Member, Outcome};
 use crate::ir::*;
-use crate::runtime::Reason;
+use crate::runtime::{ClassId, Reason};
 
 impl Builder<'_> {
+    /// As one node, a box that is only unboxed again can go without a trace.
+    fn box_number(&mut self, class: ClassId, number: Value) -> Outcome {
+        let (Some(cache), Some(offset)) = (self.vm.box_cache(class), self.vm.field_offset(class, b"value")) else {
+            return Outcome::Declined;
+        };
+        let boxing =
+            Boxing { class, cache, size: self.vm.class_word(class, phin_abi::class::SIZE) as u8, offset: offset as u8 };
+        let shared = self.graph.object(cache);
+        let count = self.length(shared);
+
+        Outcome::Value(self.append_at(Op::Box(boxing), Ty::Ref, &[number, count], Resume::Before))
+    }
+
     pub(super) fn number_intrinsic(&mut self, member: Member, args: &[Value], ty: Ty) -> Built<Outcome> {
         let unary = |builder: &mut Self, op| builder.pure(Op::Unary(op), ty, &args[..1]);
         Ok(Outcome::Value(match member.class {
@@ -28,6 +41,9 @@ impl Builder<'_> {
                 b"numberOfTrailingZeros" => unary(self, Unary::TrailingZeros),
                 b"bitCount" => unary(self, Unary::BitCount),
                 b"reverseBytes" => unary(self, Unary::ReverseBytes),
+                b"valueOf" if args.len() == 1 && self.graph[args[0]].ty != Ty::Ref => {
+                    return Ok(self.box_number(member.info.class, args[0]));
+                }
                 b"rotateLeft" => self.binary(Binary::RotateLeft, args[0], args[1]),
                 b"rotateRight" => {
                     let count = self.pure(Op::Unary(Unary::Neg), Ty::Int, &args[1..]);
