@@ -77,14 +77,16 @@ pub(crate) fn select_special<C: Class>(caller: Option<C>, named: C, resolved: Me
     let is_super_call = |&caller: &C| {
         caller != named && key.name() != b"<init>" && !named.flags().is_interface() && caller.is_subtype_of(named)
     };
-    let start = caller.filter(is_super_call).and_then(C::superclass).unwrap_or(named);
+    let superclass = caller.filter(is_super_call).and_then(C::superclass);
+    let start = superclass.unwrap_or(named);
     let declared = if start == named {
         Some(resolved).filter(|method| method.class == named || !method.class.flags().is_interface())
     } else {
         let mut declarations = ancestry(start).filter_map(|class| Member::declared_method(class, &key));
         declarations.find(|method| !method.method_flags().is_static())
     };
-    let is_abstract = LinkProblem::AbstractCall { method: resolved };
+    let class = if superclass.is_some() && declared.is_none() { resolved.class } else { named };
+    let is_abstract = LinkProblem::AbstractCall { class, method: resolved };
     match declared {
         Some(method) if method.method_flags().is_abstract() => Err(is_abstract.into()),
         Some(method) => Ok(method),

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use phin_classfile::descriptor::{self, Kind};
-use phin_classfile::{ClassFile, Constant, CpIndex, MemberKind, Method};
+use phin_classfile::{ClassFile, Code, Constant, CpIndex, MemberKind, Method};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::error::{Stop, Verdict};
@@ -14,9 +14,9 @@ use crate::{Answer, ClassRef, ErrorKind, Question, Refusal};
 
 pub(crate) type Ask<'o> = dyn FnMut(Question<'_>) -> Result<Answer, ()> + 'o;
 
-/// A crafted method can make verification cubic. The steps that are not linear in the file draw on this allowance,
-/// which is a few seconds' work, and far more than any compiler's output needs.
-const BASE_EFFORT: usize = 1 << 28;
+/// A crafted method can make verification cubic, so steps that are not linear in the code draw on an allowance. It
+/// holds about a second's work, and each method tops it up in proportion to its length.
+const MAX_EFFORT: usize = 1 << 28;
 const EFFORT_PER_BYTE: usize = 1 << 10;
 
 pub(crate) struct Context<'a> {
@@ -91,7 +91,7 @@ impl<'a> Context<'a> {
             named: Vec::with_capacity(expected),
             members: Vec::with_capacity(expected),
             parameters: Vec::with_capacity(expected),
-            effort: BASE_EFFORT + EFFORT_PER_BYTE * file.bytes().len(),
+            effort: MAX_EFFORT,
         };
         for name in WELL_KNOWN {
             context.class(name);
@@ -111,11 +111,6 @@ impl<'a> Context<'a> {
     /// The name of a class, or of an array's element class.
     pub fn name_of(&self, class: Type) -> &'a [u8] {
         self.classes[class.id as usize].reference.name
-    }
-
-    /// How many classes have been met. They are numbered in that order.
-    pub fn class_count(&self) -> u32 {
-        self.classes.len() as u32
     }
 
     #[inline]
@@ -141,8 +136,26 @@ impl<'a> Context<'a> {
         element.with_dimensions(brackets.len() as u16)
     }
 
-    /// Appends the locals with which `method` starts, and returns its declared result.
-    pub fn enter(&mut self, method: &Method<'a>, locals: &mut Vec<Type>) -> Type {
+    /// The methods with code, in the type checker's order, which is the reverse of type inference's.
+    ///
+    /// HotSpot sorts methods by the address of their interned name. Names that the JDK has already used come first, in
+    /// an order that depends on its build; only the earliest of those are predictable. New names keep their order.
+    pub fn bodies(&self) -> impl DoubleEndedIterator<Item = (Method<'a>, Code<'a>)> + use<'a> {
+        const EARLIEST: [&[u8]; 6] = [b"<init>", b"<clinit>", b"main", b"run", b"get", b"toString"];
+        let rank = |method: &Method<'_>| {
+            let name = method.name();
+            EARLIEST.iter().position(|&early| early == name).unwrap_or(EARLIEST.len())
+        };
+        let mut order: Vec<_> = self.file.methods().map(|method| (rank(&method), method.index())).collect();
+        order.sort_unstable();
+        let file = self.file;
+        let methods = order.into_iter().map(move |(_, index)| file.method(index));
+        methods.filter_map(|method| Some((method, method.code()?)))
+    }
+
+    /// Starts on `method`: appends its initial locals, and returns its declared result.
+    pub fn enter(&mut self, method: &Method<'a>, code: &Code<'_>, locals: &mut Vec<Type>) -> Type {
+        self.effort = MAX_EFFORT.min(self.effort + EFFORT_PER_BYTE * code.bytes.len());
         if !method.flags().is_static() {
             let is_constructed_here = method.name() == b"<init>" && self.this != Type::OBJECT;
             locals.push(if is_constructed_here { Type::UNINITIALISED_THIS } else { self.this });
@@ -307,14 +320,14 @@ impl<'a> Context<'a> {
     }
 
     fn class(&mut self, name: &'a [u8]) -> Type {
-        let next = self.class_count();
+        let next = self.classes.len() as u32;
         let id = *self.numbers.entry(name).or_insert(next);
         if id == next { self.number(ClassRef { name, height: 0 }) } else { Type::class(id) }
     }
 
     fn number(&mut self, reference: ClassRef<'a>) -> Type {
         self.classes.push(KnownClass { reference, is_interface: None, names_superclass: None });
-        Type::class(self.class_count() - 1)
+        Type::class(self.classes.len() as u32 - 1)
     }
 
     fn reference(&self, class: Type) -> ClassRef<'a> {

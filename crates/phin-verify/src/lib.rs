@@ -25,7 +25,8 @@ use error::{Stop, Verdict};
 const FIRST_WITH_STACK_MAPS: u16 = 50;
 
 /// Verifies each method of `file`, which must have passed the format checks. `hidden_name` is the name that a hidden
-/// class was given in place of its file's. The oracle may call this again, for another class.
+/// class was given in place of its file's, and questions use it for the class itself.
+/// The oracle may call this again, for another class.
 pub fn verify<O: Oracle>(
     file: &ClassFile,
     hidden_name: Option<&[u8]>,

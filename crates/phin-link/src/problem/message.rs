@@ -112,7 +112,7 @@ impl<C: Class> LinkProblem<C> {
                     format!("{message} {}.{}", text(rival.class.name()), text(rival.method().name()))
                 })
             }
-            AbstractCall { method } => declared(method),
+            AbstractCall { class, method } => method_in(class, method),
             NonPublicImplementation { receiver, selected } => method_in(receiver, selected),
 
             FieldConstraint { accessor, field, ref disputed } => field_constraint(accessor, field, disputed),

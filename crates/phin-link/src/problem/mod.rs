@@ -130,8 +130,9 @@ pub enum LinkProblem<C> {
     ConflictingDefaults {
         rivals: Vec<Member<C>>,
     },
-    /// `invokespecial` of `method` reaches an abstract method.
+    /// `invokespecial` of `method`, as seen from `class`, reaches an abstract method.
     AbstractCall {
+        class: C,
         method: Member<C>,
     },
     NonPublicImplementation {

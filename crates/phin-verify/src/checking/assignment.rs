@@ -63,7 +63,7 @@ impl Checker<'_> {
         match self.compare_frames(self.plain_arrival(), self.frame_at(target)?)? {
             None => Ok(()),
             Some(reason) => {
-                Err(self.refuse_at(target, &format!("Inconsistent stackmap frames at branch target {target}"), reason))
+                Err(self.refuse(&format!("Inconsistent stackmap frames at branch target {target}"), reason))
             }
         }
     }
@@ -91,7 +91,7 @@ impl Checker<'_> {
             }
             if let Some(reason) = self.compare_frames(arrival, self.frame_at(target)?)? {
                 let headline = format!("Stack map does not match the one at exception handler {target}");
-                return Err(self.refuse_at(target, &headline, reason));
+                return Err(self.refuse(&headline, reason));
             }
         }
         Ok(())

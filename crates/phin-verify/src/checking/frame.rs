@@ -86,12 +86,17 @@ impl Checker<'_> {
 
     #[inline]
     pub(super) fn push(&mut self, value: Type) -> Verdict {
-        let Some(high) = value.high_half() else { return self.push_slot(value) };
-        if self.frame.depth + 2 > self.frame.max_stack {
+        if value.is_wide() && self.frame.depth + 2 > self.frame.max_stack {
             return Err(self.overflow());
         }
+        self.push_declared(value)
+    }
+
+    /// Like [`push`](Self::push), but a report of overflow shows the half that did fit.
+    #[inline]
+    pub(super) fn push_declared(&mut self, value: Type) -> Verdict {
         self.push_slot(value)?;
-        self.push_slot(high)
+        value.high_half().map_or(Ok(()), |high| self.push_slot(high))
     }
 
     #[inline]
@@ -104,6 +109,15 @@ impl Checker<'_> {
     /// Pops a value that is assignable to `wanted`, and returns its own type.
     #[inline]
     pub(super) fn pop(&mut self, wanted: Type) -> Verdict<Type> {
+        let Some(high) = wanted.high_half() else { return self.pop_slot(wanted) };
+        // If both halves are wrong, HotSpot reports the lower.
+        let upper = self.pop_slot(high);
+        self.pop_slot(wanted).and_then(|lower| upper.and(Ok(lower)))
+    }
+
+    /// Like [`pop`](Self::pop), for the instructions where HotSpot reports the first wrong half.
+    #[inline]
+    pub(super) fn pop_declared(&mut self, wanted: Type) -> Verdict<Type> {
         if let Some(high) = wanted.high_half() {
             self.pop_slot(high)?;
         }

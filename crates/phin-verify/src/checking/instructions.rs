@@ -193,7 +193,10 @@ impl Checker<'_> {
     }
 
     fn return_value(&mut self, value: ValueType) -> Verdict {
-        let value = self.pop_value(value)?;
+        let value = match value {
+            ValueType::Reference => self.pop_value(value)?,
+            _ => self.pop_declared(Type::of_value(value))?,
+        };
         let headline = if self.result == Type::TOP {
             "Method does not expect a return value"
         } else if self.is_assignable(value, self.result.widened())? {

@@ -20,15 +20,15 @@ impl Checker<'_> {
             return Err(self.refuse(&headline, Reason::Invalid((field.class, Place::Constant(index)))));
         }
         match op {
-            FieldOp::GetStatic => self.push(field.value),
-            FieldOp::PutStatic => self.pop(field.value).map(drop),
+            FieldOp::GetStatic => self.push_declared(field.value),
+            FieldOp::PutStatic => self.pop_declared(field.value).map(drop),
             FieldOp::GetField => {
-                let receiver = self.pop(field.class)?;
+                let receiver = self.pop_declared(field.class)?;
                 self.check_protected(index, receiver)?;
-                self.push(field.value)
+                self.push_declared(field.value)
             }
             FieldOp::PutField => {
-                self.pop(field.value)?;
+                self.pop_declared(field.value)?;
                 let mut receiver = self.pop_any()?;
                 // A constructor may set its own class's fields before it calls `super(...)`.
                 if receiver == Type::UNINITIALISED_THIS && self.cx.is_own_field(index) {
@@ -68,10 +68,10 @@ impl Checker<'_> {
         self.pop_arguments(&method)?;
         match kind {
             InvokeKind::Static => {}
-            InvokeKind::Special => _ = self.pop(self.cx.this)?,
-            InvokeKind::Interface => _ = self.pop(method.class)?,
+            InvokeKind::Special => _ = self.pop_declared(self.cx.this)?,
+            InvokeKind::Interface => _ = self.pop_declared(method.class)?,
             InvokeKind::Virtual => {
-                let receiver = self.pop(method.class)?;
+                let receiver = self.pop_declared(method.class)?;
                 if method.name == Name::Clone && method.class == Type::OBJECT && receiver.is_array() {
                     // An array's `clone` is public. HotSpot asks about `Object` first, all the same.
                     self.cx.is_foreign_protected(index)?;
@@ -107,12 +107,12 @@ impl Checker<'_> {
 
     #[inline]
     fn pop_arguments(&mut self, method: &Member) -> Verdict {
-        method.parameters().rev().try_for_each(|index| self.pop(self.cx.parameter(index)).map(drop))
+        method.parameters().rev().try_for_each(|index| self.pop_declared(self.cx.parameter(index)).map(drop))
     }
 
     #[inline]
     fn push_result(&mut self, method: &Member) -> Verdict {
-        if method.value == Type::TOP { Ok(()) } else { self.push(method.value) }
+        if method.value == Type::TOP { Ok(()) } else { self.push_declared(method.value) }
     }
 
     /// JVMS 4.9.2: `invokespecial` names this class, a superclass or a direct superinterface.
@@ -180,7 +180,7 @@ impl Checker<'_> {
         let class = self.class_at(class_index)?;
         let created = (class, Place::Constant(class_index));
         if class != constructor.class {
-            let reason = Reason::Mismatch((constructor.class, Place::Constant(index)), created);
+            let reason = Reason::Mismatch(created, (constructor.class, Place::Constant(index)));
             return Err(self.refuse("Call to wrong <init> method", reason));
         }
         if !self.may_use_member(index, class)? {

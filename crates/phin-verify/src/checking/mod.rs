@@ -51,7 +51,7 @@ struct Checker<'a> {
 }
 
 pub(crate) fn verify(cx: Context<'_>) -> Verdict {
-    let mut bodies = cx.file.methods().filter_map(|method| Some((method, method.code()?))).peekable();
+    let mut bodies = cx.bodies().peekable();
     let Some(&(method, code)) = bodies.peek() else { return Ok(()) };
     let mut checker = Checker {
         cx,
@@ -74,7 +74,7 @@ pub(crate) fn verify(cx: Context<'_>) -> Verdict {
 impl Checker<'_> {
     fn check_method(&mut self) -> Verdict {
         self.frame.reset(self.code.max_stack);
-        self.result = self.cx.enter(&self.method, &mut self.frame.locals);
+        self.result = self.cx.enter(&self.method, &self.code, &mut self.frame.locals);
         self.frame.this_uninitialised = self.frame.locals.first() == Some(&Type::UNINITIALISED_THIS);
         self.mark_instructions()?;
         self.read_handlers()?;
@@ -91,13 +91,10 @@ impl Checker<'_> {
         while bci < code.len() {
             self.marks[bci] = mark::INSTRUCTION;
             bci = match next_bci(code, bci) {
-                Ok(next) => next,
+                Ok(next) if next <= code.len() => next,
                 Err(DecodeError::BadOpcode(..=LAST_RESERVED_OPCODE)) => bci + 1,
-                Err(_) => usize::MAX,
+                _ => return Err(self.refuse_at(bci, "Bad instruction", Reason::Bytecode)),
             };
-        }
-        if bci != code.len() {
-            return Err(self.refuse_code("Bad instruction"));
         }
         Ok(())
     }
@@ -125,6 +122,8 @@ impl Checker<'_> {
             let mut caught = Type::THROWABLE;
             if let Some(index) = row.catch_type {
                 caught = self.cx.class_at(index).unwrap_or(Type::TOP);
+                // Loaded now, so that catching an `OutOfMemoryError` need not load it.
+                self.cx.is_interface(Type::THROWABLE)?;
                 if !self.is_assignable(caught, Type::THROWABLE)? {
                     let headline = format!("Catch type is not a subclass of Throwable in exception handler {target}");
                     let reason = Reason::Mismatch((caught, Place::Constant(index)), (Type::THROWABLE, Place::Implicit));

@@ -66,7 +66,12 @@ pub(super) enum Difference {
 impl Checker<'_> {
     #[cold]
     pub(super) fn refuse(&self, headline: &str, reason: Reason) -> Box<Stop> {
-        self.refuse_at(self.bci, headline, reason)
+        let bci = match reason {
+            Reason::Frames { difference: Difference::Depth, .. } => None,
+            Reason::Frames { index, .. } => self.map.offset(index),
+            _ => None,
+        };
+        self.refuse_at(bci.unwrap_or(self.bci), headline, reason)
     }
 
     #[cold]
@@ -95,12 +100,6 @@ impl Checker<'_> {
             message.extend(lines.iter().flat_map(|line| ["    ", line, "\n"]));
         }
         Stop::refused(ErrorKind::Verify, message)
-    }
-
-    /// Refuses code that cannot even be split into instructions.
-    #[cold]
-    pub(super) fn refuse_code(&self, headline: &str) -> Box<Stop> {
-        Stop::refused(ErrorKind::Verify, headline.to_owned())
     }
 
     #[cold]
@@ -228,7 +227,9 @@ fn hex_dump(code: &[u8]) -> Vec<String> {
         let pairs = bytes.chunks(2).map(|pair| pair.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
         format!("{:07x}: {:39}", row * 16, pairs.collect::<Vec<_>>().join(" "))
     };
-    code.chunks(16).enumerate().map(line).collect()
+    // HotSpot starts a row after each full one, even if nothing is left.
+    let empty_row = code.len().is_multiple_of(16).then_some(&[][..]);
+    code.chunks(16).chain(empty_row).enumerate().map(line).collect()
 }
 
 /// The entries of a `StackMapTable`, as far as they can be read.

@@ -83,6 +83,8 @@ pub(super) struct StackMap {
     frames: Vec<MapFrame>,
     links: Vec<Link>,
     stacks: Vec<Type>,
+    /// An `Uninitialized` item names no `new`. HotSpot reads on, and a worse fault in the same list takes precedence.
+    names_missing_new: bool,
 }
 
 #[derive(Clone, Default)]
@@ -90,7 +92,6 @@ struct MapFrame {
     offset: u32,
     locals: Locals,
     stack: Range<u32>,
-    this_uninitialised: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -138,7 +139,7 @@ impl StackMap {
 
     #[inline]
     pub fn this_uninitialised(&self, index: usize) -> bool {
-        self.frames[index].this_uninitialised
+        self.holds_uninitialised_this(self.frames[index].locals)
     }
 
     pub fn copy_into(&self, index: usize, frame: &mut Frame) {
@@ -181,7 +182,7 @@ impl Checker<'_> {
         let Some(table) = self.code.stack_map_table() else { return Ok(()) };
         self.map.links.clear();
         self.map.stacks.clear();
-        let mut frame = MapFrame { this_uninitialised: self.frame.this_uninitialised, ..MapFrame::default() };
+        let mut frame = MapFrame::default();
         self.frame.locals.iter().for_each(|&local| self.map.append(&mut frame.locals, local));
         let mut reader = Reader(table);
         for index in 0..usize::from(reader.u16().map_err(unreadable)?) {
@@ -204,12 +205,12 @@ impl Checker<'_> {
             Entry::Chop(count) => {
                 let rest = (0..count).try_fold(frame.locals, |locals, _| self.map.chop(locals));
                 frame.locals = rest.ok_or_else(|| self.bad_size())?;
-                frame.this_uninitialised = self.map.holds_uninitialised_this(frame.locals);
+
                 Ok(())
             }
             Entry::Append(count) => self.read_locals(count.into(), reader, frame),
             Entry::Full => {
-                (frame.locals, frame.this_uninitialised) = (Locals::default(), false);
+                frame.locals = Locals::default();
                 self.read_locals(reader.u16().map_err(unreadable)?, reader, frame)?;
                 self.read_stack(reader.u16().map_err(unreadable)?, reader, frame)
             }
@@ -218,33 +219,42 @@ impl Checker<'_> {
 
     fn read_locals(&mut self, count: u16, reader: &mut Reader<'_>, frame: &mut MapFrame) -> Verdict {
         for _ in 0..count {
-            self.read_type(reader, frame)?.slots().for_each(|slot| self.map.append(&mut frame.locals, slot));
+            self.read_type(reader)?.slots().for_each(|slot| self.map.append(&mut frame.locals, slot));
         }
+        self.check_new_objects()?;
         if frame.locals.count > self.code.max_locals.into() { Err(self.bad_size()) } else { Ok(()) }
     }
 
     fn read_stack(&mut self, count: u16, reader: &mut Reader<'_>, frame: &mut MapFrame) -> Verdict {
         for _ in 0..count {
-            let value = self.read_type(reader, frame)?;
+            let value = self.read_type(reader)?;
             self.map.stacks.extend(value.slots());
         }
         frame.stack.end = self.map.stacks.len() as u32;
+        self.check_new_objects()?;
         if frame.stack.len() > self.code.max_stack.into() { Err(self.bad_size()) } else { Ok(()) }
     }
 
     #[inline]
-    fn read_type(&mut self, reader: &mut Reader<'_>, frame: &mut MapFrame) -> Verdict<Type> {
+    fn read_type(&mut self, reader: &mut Reader<'_>) -> Verdict<Type> {
         match reader.item().map_err(unreadable)? {
-            Item::Simple(simple) => {
-                frame.this_uninitialised |= simple == Type::UNINITIALISED_THIS;
-                Ok(simple)
-            }
+            Item::Simple(simple) => Ok(simple),
             Item::Object(index) => self.cx.class_at(index).ok_or_else(|| unreadable("bad class index")),
             Item::Uninitialised(bci) if self.is_instruction(bci) && self.code.bytes[bci] == opcode::NEW => {
                 Ok(Type::uninitialised(bci))
             }
-            Item::Uninitialised(_) => Err(self.malformed("StackMapTable format error: bad offset for Uninitialized")),
+            Item::Uninitialised(_) => {
+                self.map.names_missing_new = true;
+                Ok(Type::TOP)
+            }
         }
+    }
+
+    fn check_new_objects(&self) -> Verdict {
+        if self.map.names_missing_new {
+            return Err(self.malformed("StackMapTable format error: bad offset for Uninitialized"));
+        }
+        Ok(())
     }
 
     fn bad_size(&self) -> Box<Stop> {

@@ -244,6 +244,9 @@ impl Inferrer<'_> {
 
     fn access_field(&mut self, state: &mut State, op: FieldOp, index: CpIndex) -> Verdict {
         let field = self.member_at(index)?;
+        if op.is_put() {
+            self.meet(field.value)?;
+        }
         let value = op.is_put().then(|| self.pop_field_operand(state, op, index, field.value)).transpose()?;
         if !op.is_static() {
             let receiver = self.pop_field_operand(state, op, index, Type::OBJECT)?;
@@ -254,7 +257,7 @@ impl Inferrer<'_> {
         }
         match value {
             Some(value) => self.require_assignable(value, field.value, "Bad type in putfield/putstatic"),
-            None => self.push(state, field.value),
+            None => self.meet(field.value).and_then(|value| self.push(state, value)),
         }
     }
 
@@ -275,6 +278,7 @@ impl Inferrer<'_> {
     fn invoke(&mut self, state: &mut State, kind: InvokeKind, index: CpIndex) -> Verdict {
         let method = self.member_at(index)?;
         self.cx.spend(method.parameters().len())?;
+        method.parameters().try_for_each(|parameter| self.meet(self.cx.parameter(parameter)).map(drop))?;
         self.scratch.clear();
         for parameter in method.parameters().rev() {
             let argument = self.pop(state, self.cx.parameter(parameter))?;
@@ -296,7 +300,7 @@ impl Inferrer<'_> {
             state.is_constructed |= object == Type::UNINITIALISED_THIS;
             self.replace_object(state, object, class)?;
         }
-        if method.value == Type::TOP { Ok(()) } else { self.push(state, method.value) }
+        if self.meet(method.value)? == Type::TOP { Ok(()) } else { self.push(state, method.value) }
     }
 
     fn check_receiver(&mut self, receiver: Type, kind: InvokeKind, index: CpIndex, method: &Member) -> Verdict {

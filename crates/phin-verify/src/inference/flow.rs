@@ -15,8 +15,11 @@ const STEP_EFFORT: usize = 4 * WORD_EFFORT;
 impl Inferrer<'_> {
     pub(super) fn infer(&mut self) -> Verdict {
         self.scratch.clear();
-        self.result = self.cx.enter(&self.method, &mut self.scratch).widened();
-        self.load_named_superclasses()?;
+        self.result = self.cx.enter(&self.method, &self.code, &mut self.scratch).widened();
+        for index in 0..self.scratch.len() {
+            self.meet(self.scratch[index])?;
+        }
+        self.meet(self.result)?;
         let is_constructed = self.scratch.first() != Some(&Type::UNINITIALISED_THIS);
         let (locals, stack, subroutines) = (self.take_locals()?, Stack::EMPTY, Subroutines::NONE);
         self.changed.clear();

@@ -40,42 +40,43 @@ impl Inferrer<'_> {
                 || element != Type::OBJECT && self.cx.is_subclass(element, wanted)?))
     }
 
-    /// The type of a slot that holds `known` on some paths and `arriving` on another; `Top` if there is none.
-    pub(super) fn join(&mut self, known: Type, arriving: Type) -> Verdict<Type> {
-        if known == arriving {
-            return Ok(known);
+    /// The type of a slot that holds one type on some paths and another on others; `Top` if there is none. The second
+    /// is loaded first.
+    pub(super) fn join(&mut self, first: Type, second: Type) -> Verdict<Type> {
+        if first == second {
+            return Ok(first);
         }
-        if !known.is_reference() || !arriving.is_reference() {
+        if !first.is_reference() || !second.is_reference() {
             return Ok(Type::TOP);
         }
-        match (known, arriving) {
+        match (first, second) {
             (Type::NULL, other) | (other, Type::NULL) => return Ok(other),
             (array, other) | (other, array) if array.is_array() && other.is_array_interface() => return Ok(other),
             _ => {}
         }
-        let (known, arriving) = (as_objects(known), as_objects(arriving));
-        let shallow = if known.dimensions < arriving.dimensions { known } else { arriving };
-        let element = if known.dimensions == arriving.dimensions {
-            self.join_classes(known.with_dimensions(0), arriving.with_dimensions(0))?
+        let (first, second) = (as_objects(first), as_objects(second));
+        let shallow = if first.dimensions < second.dimensions { first } else { second };
+        let element = if first.dimensions == second.dimensions {
+            self.join_classes(first.with_dimensions(0), second.with_dimensions(0))?
         } else {
             Some(shallow.with_dimensions(0)).filter(|element| element.is_array_interface()).unwrap_or(Type::OBJECT)
         };
         Ok(element.with_dimensions(shallow.dimensions))
     }
 
-    fn join_classes(&mut self, known: Type, arriving: Type) -> Verdict<Type> {
-        if known == arriving {
-            Ok(known)
-        } else if known == Type::OBJECT
-            || arriving == Type::OBJECT
-            || self.cx.is_interface(arriving)?
-            || self.cx.is_interface(known)?
+    fn join_classes(&mut self, first: Type, second: Type) -> Verdict<Type> {
+        if first == second {
+            Ok(first)
+        } else if first == Type::OBJECT
+            || second == Type::OBJECT
+            || self.cx.is_interface(second)?
+            || self.cx.is_interface(first)?
         {
             Ok(Type::OBJECT)
-        } else if self.cx.is_subclass(known, arriving)? {
-            Ok(arriving)
+        } else if self.cx.is_subclass(first, second)? {
+            Ok(second)
         } else {
-            self.cx.common_superclass(known, arriving)
+            self.cx.common_superclass(first, second)
         }
     }
 }

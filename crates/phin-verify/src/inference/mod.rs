@@ -60,12 +60,10 @@ struct Inferrer<'a> {
     arena: Arena,
     /// Values that have been popped or merged, and await use.
     scratch: Vec<Type>,
-    /// How many classes [`load_named_superclasses`](Self::load_named_superclasses) has seen.
-    classes_seen: u32,
 }
 
 pub(crate) fn verify(cx: Context<'_>) -> Verdict {
-    let mut bodies = cx.file.methods().rev().filter_map(|method| Some((method, method.code()?))).peekable();
+    let mut bodies = cx.bodies().rev().peekable();
     let Some(&(method, code)) = bodies.peek() else { return Ok(()) };
     let mut inferrer = Inferrer {
         cx,
@@ -79,8 +77,9 @@ pub(crate) fn verify(cx: Context<'_>) -> Verdict {
         changed: Vec::new(),
         arena: Arena::default(),
         scratch: Vec::new(),
-        classes_seen: 0,
     };
+    inferrer.meet(Type::THROWABLE)?;
+    inferrer.meet(Type::OBJECT)?;
     bodies.try_for_each(|body| {
         (inferrer.method, inferrer.code) = body;
         inferrer.arena.reset(inferrer.code.max_locals);
@@ -96,15 +95,12 @@ impl Inferrer<'_> {
     }
 
     /// When HotSpot meets the name of a superclass, it loads that name, to learn whether it means the same class.
-    fn load_named_superclasses(&mut self) -> Verdict {
-        while self.classes_seen < self.cx.class_count() {
-            let class = Type::class(self.classes_seen);
-            self.classes_seen += 1;
-            if self.cx.names_superclass(class)? {
-                self.cx.is_interface(class)?;
-            }
+    fn meet(&mut self, named: Type) -> Verdict<Type> {
+        let class = named.with_dimensions(0);
+        if self.cx.names_superclass(class)? {
+            self.cx.is_interface(class)?;
         }
-        Ok(())
+        Ok(named)
     }
 
     #[inline]
@@ -114,7 +110,16 @@ impl Inferrer<'_> {
 
     #[cold]
     fn refuse(&self, problem: &str) -> Box<Stop> {
+        self.stop(ErrorKind::Verify, problem)
+    }
+
+    #[cold]
+    fn malformed(&self, problem: &str) -> Box<Stop> {
+        self.stop(ErrorKind::ClassFormat, problem)
+    }
+
+    fn stop(&self, kind: ErrorKind, problem: &str) -> Box<Stop> {
         let [class, name, descriptor] = [self.cx.name(), self.method.name(), self.method.descriptor()].map(text);
-        Stop::refused(ErrorKind::Verify, format!("(class: {class}, method: {name} signature: {descriptor}) {problem}"))
+        Stop::refused(kind, format!("(class: {class}, method: {name} signature: {descriptor}) {problem}"))
     }
 }

@@ -12,7 +12,6 @@ use crate::types::{MAX_DIMENSIONS, Type};
 
 impl Inferrer<'_> {
     pub(super) fn check_structure(&mut self) -> Verdict {
-        self.load_named_superclasses()?;
         self.split_code()?;
         self.calls.clear();
         for number in 0..self.steps.len() {
@@ -24,8 +23,7 @@ impl Inferrer<'_> {
 
     pub(super) fn class_at(&mut self, index: CpIndex) -> Verdict<Type> {
         let class = self.cx.class_at(index).ok_or_else(|| self.refuse_constant(index))?;
-        self.load_named_superclasses()?;
-        Ok(class)
+        self.meet(class)
     }
 
     pub(super) fn member_at(&mut self, index: CpIndex) -> Verdict<Member> {
@@ -135,7 +133,7 @@ impl Inferrer<'_> {
         if member.kind != Some(kind) {
             return Err(self.refuse_constant(index));
         }
-        self.load_named_superclasses()?;
+        self.meet(member.class)?;
         Ok(member)
     }
 
@@ -162,13 +160,14 @@ impl Inferrer<'_> {
 
     fn read_handlers(&mut self) -> Verdict {
         self.handlers.clear();
-        for row in self.code.handlers() {
+        // Last first, as HotSpot loads their classes.
+        for row in self.code.handlers().rev() {
             self.require(self.code.max_stack > 0, "Stack size too large")?;
             let end = if row.end == self.numbers.len() { Some(self.steps.len()) } else { self.number_at(row.end) };
             let range = self.number_at(row.start).zip(end).filter(|(start, end)| start < end);
-            let (start, end) = range.ok_or_else(|| self.refuse("Illegal exception table range"))?;
+            let (start, end) = range.ok_or_else(|| self.malformed("Illegal exception table range"))?;
             let target = self.number_at(row.handler).filter(|&target| target > 0);
-            let target = target.ok_or_else(|| self.refuse("Illegal exception table handler"))?;
+            let target = target.ok_or_else(|| self.malformed("Illegal exception table handler"))?;
             let caught = row.catch_type.map_or(Ok(Type::THROWABLE), |index| self.class_at(index))?;
             self.require_assignable(caught, Type::THROWABLE, "catch_type not a subclass of Throwable")?;
             let stack = self.arena.push(Stack::EMPTY, caught);

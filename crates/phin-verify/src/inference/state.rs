@@ -212,7 +212,7 @@ impl Inferrer<'_> {
             self.scratch.extend(&self.arena.locals(known)[..first]);
             for index in first..known.len() {
                 let (old, new) = pair(&self.arena, index);
-                let joined = self.join(old, new)?;
+                let joined = self.join(new, old)?;
                 self.scratch.push(joined);
             }
             while self.scratch.pop_if(|last| *last == Type::TOP).is_some() {}
