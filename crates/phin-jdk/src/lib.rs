@@ -1,1 +1,12 @@
-//! JNI, the JVM_* functions and the natives that a JDK expects of its VM.
+//! All that a JDK expects of its `libjvm.so`: JNI, the `JVM_*` functions that its own native libraries import, and the
+//! native methods that only a VM can supply. This is the layer that knows the JDK's classes.
+
+mod boundary;
+mod host;
+mod invoke;
+mod jni;
+mod management;
+mod reflect;
+mod system;
+
+pub use system::{create_vm, main_stack_size};

@@ -1,0 +1,44 @@
+//! Answers the VM's questions about the class library.
+
+use phin_classfile::CpIndex;
+use phin_vm::execution::{Arguments, Native};
+use phin_vm::{ClassRef, Event, Handle, Host, JResult, MethodRef, Thread, Value};
+
+use crate::{invoke, jni, management, reflect, system};
+
+pub(crate) struct Jdk;
+
+impl Host for Jdk {
+    fn builtin(&self, method: MethodRef) -> Option<Native> {
+        let tables = [system::NATIVES, reflect::NATIVES, invoke::NATIVES].into_iter().flatten();
+        tables.filter(|table| table.class.as_bytes() == method.class().name()).find_map(|table| table.find(method))
+    }
+
+    fn replaces_methods_of(&self, class_name: &[u8]) -> bool {
+        system::REPLACED.iter().any(|name| name.as_bytes() == class_name)
+    }
+
+    fn call_native(&self, t: &mut Thread, method: MethodRef, arguments: &Arguments<'_>) -> JResult<u64> {
+        jni::call_native(t, method, arguments)
+    }
+
+    fn link_call_site(&self, t: &mut Thread, caller: MethodRef, bci: usize, index: CpIndex) -> JResult<MethodRef> {
+        invoke::link_call_site(t, caller, bci, index)
+    }
+
+    fn link_polymorphic(&self, t: &mut Thread, caller: ClassRef, method: MethodRef, descriptor: &[u8]) -> JResult<MethodRef> {
+        invoke::link_polymorphic(t, caller, method, descriptor)
+    }
+
+    fn create_constant(&self, t: &mut Thread, class: ClassRef, index: CpIndex) -> JResult<Value> {
+        invoke::create_constant(t, class, index)
+    }
+
+    fn check_package_access(&self, t: &mut Thread, loader: Handle, caller: ClassRef, class: ClassRef) -> JResult<()> {
+        reflect::check_package_access(t, loader, caller, class)
+    }
+
+    fn observe(&self, event: Event<'_>) {
+        management::observe(event);
+    }
+}

@@ -1,0 +1,43 @@
+//! Linking a class (JVMS 5.4): its supertypes first, then verification, then its overrides' loader constraints.
+//!
+//! No lock is held, since the verifier runs user loaders. Threads that race do the same work and agree. A failure is
+//! not remembered: each attempt throws anew.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
+
+use phin_verify::{Failure, LoadingOracle};
+
+use super::{ClassRef, State};
+use crate::{JResult, Thread};
+
+impl Thread {
+    #[inline]
+    pub fn link(&mut self, class: ClassRef) -> JResult<()> {
+        if class.state() == State::Loaded { self.scope(|t| t.link_loaded(class)) } else { Ok(()) }
+    }
+
+    fn link_loaded(&mut self, class: ClassRef) -> JResult<()> {
+        self.check_stack()?;
+        for &supertype in class.superclass.iter().chain(class.interfaces()) {
+            self.link(supertype)?;
+        }
+        if !class.trusted {
+            self.verify(class)?;
+        }
+        if !class.loader.is_boot() {
+            phin_link::constrain_overrides(self, class)?;
+        }
+        _ = class.state.compare_exchange(State::Loaded as u8, State::Linked as u8, AcqRel, Acquire);
+        Ok(())
+    }
+
+    fn verify(&mut self, class: ClassRef) -> JResult<()> {
+        let Some(file) = class.file() else { return Ok(()) };
+        let mut oracle = LoadingOracle::new(class, |name: &[u8]| self.load_class_for(class, name));
+        match phin_verify::verify(file, class.is_hidden().then(|| class.name()), &mut oracle) {
+            Ok(()) => Ok(()),
+            Err(Failure::Oracle(thrown)) => Err(thrown),
+            Err(Failure::Refused(refusal)) => Err(self.throw(refusal.kind.class_name(), refusal.message)),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Deriving a class from its bytes (JVMS 5.3.5).
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use phin_classfile::descriptor::external_name;
+use phin_classfile::{ClassFile, ParseOptions};
+use phin_link::LinkProblem;
+use phin_options::Verify;
+
+use super::modules::package_name;
+use super::{InProgress, LoaderRef};
+use crate::class::Blueprint;
+use crate::{ClassRef, Event, Handle, JResult, KnownField, Reference, Thread, errors, vm};
+
+static CLASS_DATA: KnownField<Reference> = KnownField::new("java/lang/Class", "classData");
+
+/// Where a class's bytes came from.
+#[derive(Clone, Copy, Debug)]
+pub enum Source<'a> {
+    /// This module of the JDK's image.
+    Image(&'a str),
+    /// This folder or jar of the boot loader.
+    BootPath(&'a Path),
+    /// What the loader said: usually its code source's URL.
+    Stated(&'a [u8]),
+    Unknown,
+}
+
+pub struct Definition<'a> {
+    pub loader: LoaderRef,
+    /// The name that the file must have. A hidden class takes this name instead of its file's.
+    pub name: Option<&'a [u8]>,
+    pub bytes: Cow<'static, [u8]>,
+    pub protection_domain: Handle,
+    pub source: Source<'a>,
+    pub hidden: Option<Hidden>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Hidden {
+    pub nest_host: Option<ClassRef>,
+    /// The class lives as long as its loader, rather than as long as it is reachable.
+    pub strong: bool,
+    pub class_data: Handle,
+}
+
+impl Definition<'_> {
+    /// The JDK's own classes are not checked, whichever built-in loader defines them.
+    fn is_trusted(&self) -> bool {
+        let from_image = matches!(self.source, Source::Stated(url) if url.starts_with(b"jrt:/"));
+        match vm().options.verify {
+            Verify::None => true,
+            Verify::Remote => self.loader.is_boot() || self.loader.is_built_in() && from_image,
+            Verify::All => false,
+        }
+    }
+}
+
+impl Thread {
+    /// Leaves a handle to the mirror in the current scope, since nothing else keeps a hidden class loaded.
+    pub fn define_class(&mut self, definition: Definition<'_>) -> JResult<ClassRef> {
+        let (loader, hidden) = (definition.loader, definition.hidden.is_some());
+        let class =
+            self.scope(|t| if hidden { t.derive(definition) } else { t.serialised(loader, |t| t.derive(definition)) })?;
+        self.mirror(class);
+        Ok(class)
+    }
+
+    fn derive(&mut self, definition: Definition<'_>) -> JResult<ClassRef> {
+        let trusted = definition.is_trusted();
+        let Definition { loader, name, bytes, protection_domain, source, hidden } = definition;
+        let options = ParseOptions {
+            trusted,
+            expected_name: name,
+            hidden: hidden.is_some(),
+            feature_version: vm().jdk.feature_version() as u16,
+            preview_enabled: vm().options.enable_preview,
+        };
+        let file =
+            ClassFile::parse(bytes, &options).map_err(|error| self.throw(error.kind.class_name(), error.message))?;
+        let name: Box<[u8]> = name.unwrap_or(file.name()).into();
+        if name.starts_with(b"java/") && !loader.is_privileged() {
+            let message = format!(
+                "Class loader (instance of): {:?} tried to load prohibited package name: {}",
+                loader.object(self).class(),
+                external_name(package_name(&name))
+            );
+            return Err(self.throw(errors::SECURITY, message));
+        }
+        let (superclass, interfaces) = match hidden {
+            Some(_) => self.load_supertypes(loader, &name, &file)?,
+            None => {
+                let step = InProgress { loader, supertypes: true, name: name.clone() };
+                self.once_at_a_time(step, |t| t.load_supertypes(loader, &name, &file))?
+            }
+        };
+        if let Some(existing) = loader.lookup(&name).filter(|_| hidden.is_none()) {
+            let raced = loader.is_boot() && matches!(source, Source::Image(_) | Source::BootPath(_));
+            return if raced {
+                Ok(existing)
+            } else {
+                self.obey(Err(LinkProblem::DuplicateDefinition { existing }.into()))
+            };
+        }
+        self.make_room_for_class(loader, file.bytes().len())?;
+
+        let unit =
+            if hidden.is_some_and(|hidden| !hidden.strong) { vm().metadata.new_unit(false) } else { loader.unit() };
+        let _building = unit.pin();
+        unit.keep_alive(loader.unit());
+        let (file, is_hidden) = (Arc::new(file), hidden.is_some());
+        let class = Blueprint { file, name, loader, unit, superclass, interfaces, hidden: is_hidden, trusted }.build();
+        if !matches!(source, Source::Image(_)) {
+            self.obey(phin_link::check_supertypes(class))?;
+        }
+        self.create_mirror(class, protection_domain)?;
+        class.join_hierarchy();
+        vm().jit.class_defined(self, class);
+        if let Some(hidden) = hidden {
+            class.mirror(self).set_reference(&CLASS_DATA, self.get(hidden.class_data));
+            hidden.nest_host.inspect(|&host| class.join_nest(host));
+        } else {
+            class.package().note_source(source);
+            let recorded = self.record_initiation(loader, class)?;
+            if recorded != class {
+                return Ok(recorded);
+            }
+        }
+        vm().loaders.loaded.fetch_add(1, Relaxed);
+        vm().report(Event::ClassLoaded { class, source });
+        Ok(class)
+    }
+
+    /// Superinterfaces come first, as in HotSpot.
+    fn load_supertypes(
+        &mut self,
+        loader: LoaderRef,
+        name: &[u8],
+        file: &ClassFile,
+    ) -> JResult<(Option<ClassRef>, Box<[ClassRef]>)> {
+        let interfaces = file.interfaces().map(|interface| {
+            let interface = self.load_class(loader, interface)?;
+            self.obey(phin_link::check_superinterface_kind(name, interface)).map(|()| interface)
+        });
+        let interfaces = interfaces.collect::<JResult<_>>()?;
+        let superclass = file.super_name().map(|superclass| {
+            let superclass = self.load_class(loader, superclass)?;
+            self.obey(phin_link::check_superclass_kind(name, superclass)).map(|()| superclass)
+        });
+        Ok((superclass.transpose()?, interfaces))
+    }
+}

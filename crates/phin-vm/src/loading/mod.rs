@@ -1,0 +1,62 @@
+//! Finding and defining classes (JVMS 5.3), in loaders, packages and modules, and unloading them.
+//!
+//! Lock order: the constraints, then a loader's class table.
+
+mod boot;
+mod define;
+mod load;
+mod loader;
+mod modules;
+mod unload;
+
+use std::io;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+pub use define::{Definition, Hidden, Source};
+pub(crate) use load::InProgress;
+pub use loader::{Loader, LoaderRef};
+pub use modules::{Audience, Module, ModuleDefinition, ModuleId, Package};
+use parking_lot::Mutex;
+use phin_classpath::Jdk;
+use phin_link::LoaderConstraints;
+use phin_options::Options;
+
+use crate::ClassRef;
+use crate::metadata::UnitRef;
+
+pub struct Loaders {
+    boot: LoaderRef,
+    boot_path: boot::BootPath,
+    /// All but the boot loader.
+    others: Mutex<Vec<LoaderRef>>,
+    constraints: Mutex<LoaderConstraints<LoaderRef, ClassRef>>,
+    /// A full collection comes when the units that can be unloaded have grown to this many bytes.
+    next_unloading: AtomicUsize,
+    /// How many classes have been loaded, and unloaded, since the start. Array classes do not count.
+    pub loaded: AtomicU64,
+    pub unloaded: AtomicU64,
+}
+
+impl Loaders {
+    pub(crate) fn new(options: &Options, jdk: &Jdk, unit: UnitRef) -> io::Result<Loaders> {
+        Ok(Loaders {
+            boot: LoaderRef::new_boot(unit),
+            boot_path: boot::BootPath::open(options, jdk)?,
+            others: Mutex::default(),
+            constraints: Mutex::default(),
+            next_unloading: AtomicUsize::new(unload::FIRST_UNLOADING),
+            loaded: AtomicU64::new(0),
+            unloaded: AtomicU64::new(0),
+        })
+    }
+
+    /// Every loader that the VM has met, the boot loader first.
+    pub fn all(&self) -> Vec<LoaderRef> {
+        [&[self.boot], &**self.others.lock()].concat()
+    }
+
+    pub(crate) fn constrain(&self, name: &[u8], a: LoaderRef, b: LoaderRef) -> bool {
+        let mut constraints = self.constraints.lock();
+        constraints.add(name, (a, a.lookup(name)), (b, b.lookup(name)))
+    }
+}

@@ -1,0 +1,15 @@
+//! Objects as the VM's Rust code sees them: access, allocation, strings, and the roots that the collector needs.
+
+mod access;
+mod allocate;
+mod arrays;
+mod boxes;
+mod collector;
+mod globals;
+mod strings;
+
+pub use access::{Obj, Reference};
+pub use collector::Collector;
+pub use globals::{Globals, Strength};
+pub use phin_heap::Scalar;
+pub use strings::Strings;
