@@ -72,14 +72,22 @@ pub fn is_supported() -> bool {
     has!("sse4.1") && has!("popcnt") && has!("lzcnt") && has!("bmi1") && has!("bmi2")
 }
 
-pub fn compile(vm: &dyn Runtime, method: MethodId, entry: Entry, options: &Options) -> Result<Compiled, Refusal> {
-    let (mut graph, dependencies) = build::build(vm, method, entry, options)?;
-    passes::run(&mut graph);
-    let allocation = regalloc::allocate(&graph, sites::RETURN_ADDRESS_SLOT.unsigned_abs());
-    let mut compiled = emit::emit(&graph, &allocation, options);
-    compiled.dependencies = dependencies;
-    if options.dump {
-        compiled.dump = graph.to_string();
+/// A compilation that has no more questions for the VM.
+pub struct Draft {
+    graph: ir::Graph,
+    dependencies: Vec<Dependency>,
+}
+
+impl Draft {
+    pub fn new(vm: &dyn Runtime, method: MethodId, entry: Entry, options: &Options) -> Result<Draft, Refusal> {
+        build::build(vm, method, entry, options).map(|(graph, dependencies)| Draft { graph, dependencies })
     }
-    Ok(compiled)
+
+    pub fn finish(self, options: &Options) -> Compiled {
+        let Draft { mut graph, dependencies } = self;
+        passes::run(&mut graph);
+        let allocation = regalloc::allocate(&graph, sites::RETURN_ADDRESS_SLOT.unsigned_abs());
+        let dump = if options.dump { graph.to_string() } else { String::new() };
+        Compiled { dependencies, dump, ..emit::emit(&graph, &allocation, options) }
+    }
 }

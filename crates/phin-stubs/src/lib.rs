@@ -6,6 +6,7 @@
 mod dispatch;
 mod method_handles;
 mod objects;
+pub mod optimised;
 pub mod transitions;
 
 pub use method_handles::{HandleOffsets, HandleStubs};

@@ -189,7 +189,6 @@ impl<'a> Builder<'a> {
             self.path.state.locals[local] = self.append(Op::Load(access), kind.ty(), &[buffer]);
         }
         self.path.state.locks = locks;
-        self.append_at(Op::Poll, Ty::Void, &[], Resume::Entry);
         Ok(())
     }
 

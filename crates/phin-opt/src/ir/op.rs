@@ -41,15 +41,22 @@ pub enum Kind {
     Ref,
 }
 
+/// How each kind starts a descriptor.
+const LETTERS: [u8; 9] = *b"ZBCSIJFDL";
+
 impl Kind {
     pub const ALL: [Kind; 9] = {
         use Kind::*;
         [Boolean, Byte, Char, Short, Int, Long, Float, Double, Ref]
     };
 
+    pub fn in_descriptor(self) -> phin_classfile::descriptor::Kind {
+        phin_classfile::descriptor::Kind::of(&LETTERS[self as usize..])
+    }
+
     /// `None` for `void`.
     pub fn of(kind: phin_classfile::descriptor::Kind) -> Option<Kind> {
-        Kind::ALL.into_iter().zip(*b"ZBCSIJFDL").find(|known| known.1 == kind.letter()).map(|known| known.0)
+        Kind::ALL.into_iter().zip(LETTERS).find(|known| known.1 == kind.letter()).map(|known| known.0)
     }
 
     pub fn ty(self) -> Ty {

@@ -1,13 +1,11 @@
 //! Clean-ups: redundant phis, redundant computations and guards, and dead code.
 
-use crate::ir::{BlockId, Cond, Condition, Graph, Numbering, Op, Resume, Ty, Value};
+use crate::ir::{BlockId, Cond, Condition, Graph, Numbering, Op, Ty, Value};
 
 /// Removes the polls of loops whose back edges were all pruned.
 pub fn remove_stray_polls(graph: &mut Graph) {
     for block in graph.block_ids().filter(|&block| block != BlockId::ENTRY) {
-        let first = &graph[graph[block].nodes[0]];
-        let is_loop_poll = first.op == Op::Poll && first.site.is_some_and(|site| graph[site].resume != Resume::Entry);
-        if is_loop_poll && graph.loop_headed_by(block).is_none() {
+        if graph[graph[block].nodes[0]].op == Op::Poll && graph.loop_headed_by(block).is_none() {
             graph[block].nodes.remove(0);
         }
     }

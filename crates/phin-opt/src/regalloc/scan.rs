@@ -102,7 +102,7 @@ impl<'a> Scan<'a> {
             }
             live.remove(node.index());
             graph.visit_site(node, |value| self.deaths.extend(live.insert(value.index()).then_some((position, value))));
-            if graph[node].op.is_safepoint() {
+            if may_collect(graph, node) {
                 let (start, roots) = (self.allocation.roots.len() as u32, &mut self.allocation.roots);
                 let all = live.iter().map(|index| Value(index as u32));
                 roots.extend(all.filter(|&value| graph[value].ty == Ty::Ref && !graph[value].op.is_constant()));
@@ -139,7 +139,8 @@ impl<'a> Scan<'a> {
         let early = constraints::writes_early(node.op).then(|| self.choose(value, locked | clobbered));
         let snapshot = self.allocation.snapshots.len() as u32;
         if node.site.is_some() {
-            let roots = if node.op.is_safepoint() { self.roots.pop().expect("found for each safepoint") } else { 0..0 };
+            let roots =
+                if may_collect(self.graph, value) { self.roots.pop().expect("found for each safepoint") } else { 0..0 };
             let mut registers = self.registers;
             // A constant's register is no root, so the collector would leave it stale.
             self.registers
@@ -313,4 +314,9 @@ impl<'a> Scan<'a> {
             _ => next.saturating_add(end - start),
         }
     }
+}
+
+/// Deoptimisation collects too, if it has to allocate objects.
+fn may_collect(graph: &Graph, node: Value) -> bool {
+    graph[node].op.is_safepoint() || graph[node].site.is_some_and(|site| !graph[site].objects.is_empty())
 }

@@ -59,7 +59,9 @@ impl Machine {
         memory.write(CODE, glue.finish());
         for index in 0..functions.len() {
             let options = Options { trap_stub: crash, service_stub: crash, intrinsics: true, dump: false };
-            let mut compiled = phin_opt::compile(&machine, machine.method_id(index), Entry::Call, &options).unwrap();
+            let mut compiled = phin_opt::Draft::new(&machine, machine.method_id(index), Entry::Call, &options)
+                .unwrap()
+                .finish(&options);
             let code = compiled.code.finish_at(machine.base + next);
             memory.write(METHODS + 8 * index, &(machine.base + next).to_le_bytes());
             memory.write(next, code);

@@ -236,6 +236,11 @@ impl Method {
         self.dispatch == vm().machine.stubs.dispatch_direct
     }
 
+    /// Where probing starts, if calls go through the interface dispatch cache.
+    pub fn itable_hash(&self) -> Option<u32> {
+        (self.dispatch == vm().machine.stubs.dispatch_interface).then_some(self.selector)
+    }
+
     /// Where a receiver's class record holds the selected method, if calls go through the vtable.
     pub fn vtable_offset(&self) -> Option<i32> {
         (self.dispatch == vm().machine.stubs.dispatch_virtual).then_some(self.selector as i32)

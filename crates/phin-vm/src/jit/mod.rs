@@ -1,59 +1,118 @@
-//! Tiering: when a method moves from plain to profiling baseline code, and from there to optimised code.
+//! The optimiser's place in the VM.
+//!
+//! | module | job |
+//! | --- | --- |
+//! | `tiers` | when a method is profiled, optimised and sent back |
+//! | `compiler`, `view`, `constancy` | the compiler's thread, and the VM's answers to it |
+//! | `code`, `space`, `dependencies` | installed code, its memory, and what it assumes |
+//! | `frames`, `services`, `deoptimise` | running code's frames, its calls into the VM, and its way back |
 
-use std::io;
-use std::ops::ControlFlow;
+mod code;
+mod compiler;
+mod constancy;
+mod deoptimise;
+mod dependencies;
+mod frames;
+mod services;
+mod space;
+mod tiers;
+mod view;
 
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::time::Duration;
+use std::{fmt, io};
+
+pub(crate) use frames::{activations, null_trap, unwind, visit_frame};
 use parking_lot::Mutex;
-use phin_abi::{Resume, TypeCounts};
-use phin_baseline::Reason;
-use phin_heap::{RootVisitor, Scope, Survivors};
+use phin_abi::TypeCounts;
+use phin_heap::{Scope, Survivors};
 use phin_options::{Optimise, Options};
+use phin_stubs::optimised::OptimisedStubs;
+use rustc_hash::FxHashMap;
+pub use tiers::MethodState;
+pub(crate) use tiers::hot;
 
-use crate::execution::{BaselineFrame, Frame, JavaFrame};
 use crate::thread::World;
-use crate::{ClassRef, Handle, MethodRef, Thread};
-
-/// Entries and back edges after which a method starts to collect a profile.
-const WARM: i32 = 250;
+use crate::{ClassRef, MethodRef, vm};
 
 pub struct Jit {
     policy: Optimise,
     /// Profiles name classes weakly, so unloading must go through them.
     profiled: Mutex<Vec<MethodRef>>,
+    /// Counts the classes defined.
+    hierarchy_version: AtomicUsize,
+    /// The answers that `constancy` has worked out.
+    rewrites_constants: Mutex<FxHashMap<ClassRef, bool>>,
+    compile_nanoseconds: AtomicU64,
+    /// Made when the first method is hot; `None` if it could not be.
+    optimiser: OnceLock<Option<Optimiser>>,
 }
 
-/// What the optimiser keeps for each method that has run.
-#[derive(Default)]
-pub struct MethodState {}
+struct Optimiser {
+    stubs: OptimisedStubs,
+    space: space::Space,
+    registry: Mutex<code::Registry>,
+    queue: compiler::Queue,
+}
+
+/// For when optimised code is known to exist.
+fn optimiser() -> &'static Optimiser {
+    vm().jit.started().expect("optimised code exists")
+}
 
 impl Jit {
     pub(crate) fn new(options: &Options) -> io::Result<Jit> {
-        Ok(Jit { policy: options.switches.optimise, profiled: Mutex::default() })
+        let (profiled, hierarchy_version, rewrites_constants, compile_nanoseconds, optimiser) = Default::default();
+        let mut policy = options.switches.optimise;
+        if policy == Optimise::Hot && !options.switches.log.iter().any(|topic| topic == "hot") {
+            policy = Optimise::Never;
+        }
+        Ok(Jit { policy, profiled, hierarchy_version, rewrites_constants, compile_nanoseconds, optimiser })
     }
 
-    /// What a method's counter starts at.
-    pub(crate) fn first_count(&self) -> i32 {
-        if self.policy == Optimise::Never { i32::MAX } else { WARM }
+    /// The time spent optimising so far.
+    pub fn compile_time(&self) -> Duration {
+        Duration::from_nanos(self.compile_nanoseconds.load(Relaxed))
+    }
+
+    fn started(&self) -> Option<&Optimiser> {
+        self.optimiser.get()?.as_ref()
+    }
+
+    fn start(&self) -> Option<&Optimiser> {
+        let create = || {
+            let space = phin_opt::is_supported().then(space::Space::reserve)?.ok()?;
+            let (machine, on_service, on_trap) =
+                (&vm().machine, services::on_service as *const (), services::on_trap as *const ());
+            let stubs = machine.install_stubs(|emitter| {
+                OptimisedStubs::generate(emitter, &machine.stubs, on_service as usize, on_trap as usize)
+            });
+            Some(Optimiser { stubs, space, registry: Mutex::default(), queue: compiler::Queue::default() })
+        };
+        self.optimiser.get_or_init(create).as_ref()
+    }
+
+    fn log(&self, event: fmt::Arguments<'_>) {
+        if vm().logs("jit") {
+            eprintln!("{}", format!("[{:.3}s jit] {event}", vm().started.elapsed().as_secs_f64()));
+        }
     }
 
     pub(crate) fn note_profiled(&self, method: MethodRef) {
         self.profiled.lock().push(method);
     }
 
-    /// `class` has joined the hierarchy, and has no instances yet.
-    pub(crate) fn class_defined(&self, _t: &mut Thread, _class: ClassRef) {}
-
-    /// The target of a `java.lang.invoke.CallSite` has been changed.
-    pub fn call_site_changed(&self, _t: &mut Thread, _call_site: Handle) {}
-
-    pub(crate) fn visit_roots(&self, _scope: Scope, _visitor: &mut RootVisitor<'_>) {}
-
     /// Called before dead units are freed.
     pub(crate) fn sweep(&self, _world: &World, survivors: &Survivors<'_>) {
+        self.started().inspect(|optimiser| optimiser.sweep(survivors));
         if survivors.scope() == Scope::Young {
             return;
         }
         let is_live = |class: ClassRef| survivors.is_unit_live(class.unit().id());
+        self.started().inspect(|optimiser| optimiser.queue.forget_dead(is_live));
+        self.rewrites_constants.lock().retain(|&class, _| is_live(class));
         let mut profiled = self.profiled.lock();
         profiled.retain(|method| is_live(method.class()));
         for profile in profiled.iter().filter_map(|method| method.code()?.profile()) {
@@ -61,39 +120,12 @@ impl Jit {
                 let rows = &profile.words()[record + std::mem::offset_of!(TypeCounts, classes) / 4..][..4];
                 for row in rows.chunks(2) {
                     // SAFETY: a profile names only classes that were loaded when this pass began.
-                    let class = unsafe { ClassRef::from_address(row[0].load(std::sync::atomic::Ordering::Relaxed)) };
+                    let class = unsafe { ClassRef::from_address(row[0].load(Relaxed)) };
                     if class.is_some_and(|class| !is_live(class)) {
-                        row.iter().for_each(|word| word.store(0, std::sync::atomic::Ordering::Relaxed));
+                        row.iter().for_each(|word| word.store(0, Relaxed));
                     }
                 }
             }
         }
     }
-}
-
-/// The frame's counter has run out, on entry or at a back edge. The result says where to go on, if not in place.
-pub(crate) fn hot(_t: &mut Thread, frame: &BaselineFrame) -> Option<Resume> {
-    frame.code.set_counter(i32::MAX);
-    let profile = frame.method.ensure_profile().ok()?;
-    (frame.site.reason() == Reason::BackEdge).then(|| frame.resume_at(&profile.code, frame.bci())).flatten()
-}
-
-/// Visits the activations in an optimised frame, innermost first.
-pub(crate) fn activations<B>(_frame: &Frame, _visit: &mut impl FnMut(JavaFrame) -> ControlFlow<B>) -> ControlFlow<B> {
-    unreachable!("no code is optimised")
-}
-
-/// Visits an optimised frame's references, and keeps its classes loaded.
-pub(crate) fn visit_frame(_frame: &Frame, _visitor: &mut RootVisitor<'_>) {
-    unreachable!("no code is optimised")
-}
-
-/// Where an optimised frame catches `exception`, if it does. Otherwise its locks are released.
-pub(crate) fn unwind(_t: &mut Thread, _frame: &Frame, _exception: &mut Handle) -> Option<Resume> {
-    unreachable!("no code is optimised")
-}
-
-/// In a signal handler: the stub that a null dereference at `pc` calls, with `pc + 1` as its return address.
-pub(crate) fn null_trap(_pc: usize) -> Option<usize> {
-    None
 }
