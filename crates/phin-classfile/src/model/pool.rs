@@ -185,6 +185,11 @@ impl ClassFile {
         Some(MemberRef { kind, class, class_name: self.class_name(class)?, name, descriptor })
     }
 
+    /// The `NameAndType` of a member reference or of a dynamic one. It means nothing for other constants.
+    pub fn name_and_type_index(&self, index: CpIndex) -> CpIndex {
+        CpIndex(u16_at(self.entry(index), 3))
+    }
+
     /// A `CONSTANT_InvokeDynamic`.
     #[inline]
     pub fn invoke_dynamic(&self, index: CpIndex) -> Option<DynamicRef<'_>> {
