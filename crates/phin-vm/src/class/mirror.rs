@@ -37,6 +37,15 @@ impl ClassRef {
     }
 }
 
+impl<'t> Obj<'t> {
+    /// What `getClass` returns.
+    #[inline]
+    pub fn class_mirror(self) -> Obj<'t> {
+        // SAFETY: the slot is a root of the class's unit, and no collection comes while `self` is borrowed.
+        unsafe { Obj::from_raw(phin_heap::Ref(self.class().mirror.load(Acquire))) }
+    }
+}
+
 impl Thread {
     /// A handle to the mirror, which keeps the class loaded.
     #[inline]

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use phin_heap::{Cause, Collection, Ref, RootVisitor, Roots, Scope, Survivors};
@@ -14,12 +15,18 @@ static SOFT_REFERENCE: KnownClass = KnownClass::new("java/lang/ref/SoftReference
 #[derive(Default)]
 pub struct Collector {
     count: AtomicU64,
+    last_full: Mutex<Duration>,
     reference_handler: (Mutex<()>, Condvar),
 }
 
 impl Collector {
     pub fn count(&self) -> u64 {
         self.count.load(Relaxed)
+    }
+
+    /// When the last full collection ended, counted from the start of the VM.
+    pub fn last_full_collection(&self) -> Duration {
+        *self.last_full.lock()
     }
 
     pub(super) fn collect(&self, t: &Thread, world: &World, cause: Cause<'_>, name: &'static str) -> Collection {
@@ -30,6 +37,9 @@ impl Collector {
             vm().heap.collect(cause, &mut VmRoots { world })
         };
         self.count.fetch_add(1, Relaxed);
+        if collection.scope == Scope::Full {
+            *self.last_full.lock() = vm().started.elapsed();
+        }
         if let Some((class, offset)) = SOFT_REFERENCE.lookup().and_then(|c| Some((c, c.offset_of_field("clock")?))) {
             class.mirror(t).store(offset as usize, vm().heap.soft_clock(), Relaxed);
         }

@@ -1,0 +1,124 @@
+//! Creating the VM, and taking the JDK through its three phases of initialisation.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use jni_sys::{JNIEnv, JavaVM};
+use phin_classfile::descriptor::Kind;
+use phin_classpath::Jdk;
+use phin_options::Options;
+use phin_vm::thread::STACK_RESERVE;
+use phin_vm::{Handle, JResult, KnownClass, KnownMethod, Thread, Vm, classes, vm};
+
+use super::{lifecycle, machine, signals};
+use crate::boundary::Env;
+use crate::{host, jni};
+
+const SUPPORTED_JDK: u32 = 17;
+const DEFAULT_STACK: u64 = 1 << 20;
+
+const SYSTEM: &str = "java/lang/System";
+const GROUP: &str = "java/lang/ThreadGroup";
+static PHASE_1: KnownMethod = KnownMethod::new(SYSTEM, "initPhase1", "()V");
+static PHASE_2: KnownMethod = KnownMethod::new(SYSTEM, "initPhase2", "(ZZ)I");
+static PHASE_3: KnownMethod = KnownMethod::new(SYSTEM, "initPhase3", "()V");
+static SYSTEM_GROUP: KnownMethod = KnownMethod::new(GROUP, "<init>", "()V");
+static CHILD_GROUP: KnownMethod = KnownMethod::new(GROUP, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
+static UNSAFE_CONSTANTS: KnownClass = KnownClass::new("jdk/internal/misc/UnsafeConstants");
+/// The library counts on its VM to have initialised these before the first phase.
+static EARLY: [KnownClass; 3] =
+    [KnownClass::new("java/lang/Module"), KnownClass::new("java/lang/reflect/Method"), KnownClass::new("java/lang/ref/Finalizer")];
+static SYSTEM_LOADER: KnownMethod = KnownMethod::new("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
+
+/// The size of an OS stack that gives Java code `requested` bytes, or by default what `-Xss` says.
+pub(super) fn stack_size(options: &Options, requested: Option<u64>) -> usize {
+    let usable = requested.or(options.memory.thread_stack).filter(|&size| size > 0).unwrap_or(DEFAULT_STACK);
+    (usable.max(64 << 10) as usize).saturating_add(STACK_RESERVE)
+}
+
+/// The stack that the thread which calls [`create_vm`] should have.
+pub fn main_stack_size(options: &Options) -> usize {
+    stack_size(options, None)
+}
+
+/// Starts the VM, with the calling thread as "main". The error is what follows "Error occurred during initialization
+/// of VM".
+pub fn create_vm(options: &Options, jdk: Jdk) -> Result<(*mut JavaVM, *mut JNIEnv), String> {
+    if jdk.feature_version() != SUPPORTED_JDK {
+        let (home, version) = (jdk.home().display(), jdk.version());
+        return Err(format!("phin runs on JDK {SUPPORTED_JDK}, but {home} is JDK {version}. Set JAVA_HOME to a JDK {SUPPORTED_JDK}."));
+    }
+    if let Some(agent) = options.java_agents.first() {
+        return Err(format!("phin does not support Java agents: -javaagent:{}", agent.jar.display()));
+    }
+    let max_heap = options.memory.heap_limit(machine::memory) as usize;
+    let vm = Vm::create(options.clone(), jdk, max_heap, &host::Jdk).map_err(|error| error.to_string())?;
+    jni::load_libjava()?;
+    let record = vm.threads.register().map_err(|error| error.to_string())?;
+    jni::equip(&record);
+    let mut thread = Thread::attach(record);
+    thread.scope(|t| start_library(t).map_err(|thrown| describe_failure(t, t.catch(thrown))))?;
+    let env = Env::of(thread.record());
+    thread.leave_for_native();
+    Ok((jni::java_vm(), env.as_ptr()))
+}
+
+fn describe_failure(t: &mut Thread, exception: Handle) -> String {
+    let mut text = t.describe_exception(t.get(exception));
+    if vm().logs("boot") {
+        let trace = phin_vm::exception::Backtrace::of(t.get(exception)).map(|trace| trace.entries);
+        trace.into_iter().flatten().for_each(|entry| text += &format!("\n\tat {:?}, offset {}", entry.method, entry.bci));
+    }
+    text
+}
+
+fn start_library(t: &mut Thread) -> JResult<()> {
+    let lap = |name: &str| {
+        if vm().logs("boot") {
+            let classes = vm().loaders.loaded.load(Relaxed);
+            eprintln!("[boot] {name} at {:.2?}, {classes} classes, {} KB of code", vm().started.elapsed(), vm().metadata.code_used() >> 10);
+        }
+    };
+    t.bootstrap()?;
+    classes::STRING.initialised(t)?;
+    PHASE_1.resolve(t)?;
+    classes::CLASS.initialised(t)?;
+    set_unsafe_constants(t)?;
+    let (system, name) = (SYSTEM_GROUP.construct(t, &[])?, t.new_string("main")?);
+    let main = CHILD_GROUP.construct(t, &[Handle::NULL.into(), system.into(), name.into()])?;
+    lifecycle::become_main_thread(t, main, name)?;
+    t.prepare_errors()?;
+    EARLY.iter().try_for_each(|class| class.initialised(t).map(drop))?;
+    lap("core classes");
+
+    PHASE_1.call(t, &[])?;
+    signals::start_dispatcher(t)?;
+    lap("phase 1");
+    if PHASE_2.call(t, &[false.into(), vm().logs("boot").into()])?.int() != 0 {
+        // The library has said why.
+        lifecycle::halt(t, 1);
+    }
+    vm().loaders.finish_module_system();
+    lap("phase 2");
+    PHASE_3.call(t, &[])?;
+    lap("phase 3");
+    if vm().options.management_agent {
+        start_management_agent(t)?;
+    }
+    Ok(())
+}
+
+fn set_unsafe_constants(t: &mut Thread) -> JResult<()> {
+    let class = UNSAFE_CONSTANTS.initialised(t)?;
+    let constants = [("ADDRESS_SIZE0", Kind::Int, 8), ("PAGE_SIZE", Kind::Int, 4096), ("UNALIGNED_ACCESS", Kind::Boolean, 1)];
+    for (name, kind, value) in constants {
+        class.offset_of_field(name).inspect(|&offset| class.mirror(t).store_word(kind, offset as usize, value, Relaxed));
+    }
+    Ok(())
+}
+
+fn start_management_agent(t: &mut Thread) -> JResult<()> {
+    let loader = SYSTEM_LOADER.call(t, &[])?.object();
+    let agent = t.load_class(phin_vm::LoaderRef::of(t.get(loader)), b"jdk/internal/agent/Agent")?;
+    t.initialise(agent)?;
+    agent.declared_method(b"startAgent", b"()V").into_iter().try_for_each(|start| t.invoke(start, &[]).map(drop))
+}

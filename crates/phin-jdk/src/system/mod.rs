@@ -1,0 +1,38 @@
+//! Starting and ending the VM, and the natives of the classes at the heart of `java.lang`.
+
+mod archive;
+mod boot;
+mod lifecycle;
+mod machine;
+mod objects;
+mod properties;
+mod runtime;
+mod signals;
+mod superseded;
+mod threads;
+mod unsafe_access;
+mod unsafe_classes;
+
+pub use boot::{create_vm, main_stack_size};
+pub(crate) use lifecycle::{attach_current_thread, destroy_vm, detach_current_thread};
+use phin_vm::execution::NativeTable;
+
+pub(crate) static NATIVES: &[&NativeTable] = &[
+    &objects::OBJECT,
+    &objects::STRING,
+    &objects::REFERENCE,
+    &objects::PHANTOM_REFERENCE,
+    &objects::FLOAT,
+    &objects::DOUBLE,
+    &runtime::SYSTEM,
+    &runtime::RUNTIME,
+    &runtime::STRICT_MATH,
+    &threads::THREAD,
+    &unsafe_access::UNSAFE,
+    &unsafe_classes::UNSAFE,
+    &unsafe_access::SCOPED_MEMORY,
+    &archive::CDS,
+];
+
+/// The classes of which some methods are built in although they have bytecode.
+pub(crate) static REPLACED: &[&str] = &[];

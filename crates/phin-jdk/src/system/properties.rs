@@ -1,0 +1,85 @@
+//! The system properties that come from the VM and from its command line.
+
+use std::ffi::{CString, OsStr, OsString, c_char};
+use std::os::unix::ffi::OsStrExt;
+
+use phin_vm::{Handle, JResult, KnownMethod, Thread, classes, vm};
+
+use crate::boundary::{Env, jvm};
+
+const LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib";
+/// Debian and Ubuntu build their JDKs to look where they install JNI libraries.
+const DEBIAN_LIBRARY_PATH: &str =
+    "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/usr/lib/jni:/lib:/usr/lib";
+
+static PUT: KnownMethod = KnownMethod::new("java/util/Properties", "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
+
+fn library_path() -> OsString {
+    let mut path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    if !path.is_empty() {
+        path.push(":");
+    }
+    path.push(if matches!(vm().jdk.release("IMPLEMENTOR"), Some("Debian" | "Ubuntu")) { DEBIAN_LIBRARY_PATH } else { LIBRARY_PATH });
+    path
+}
+
+fn properties() -> Vec<(OsString, OsString)> {
+    let (jdk, options) = (&vm().jdk, &vm().options);
+    let own: [(&str, OsString); 12] = [
+        ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
+        ("java.vm.specification.vendor", "Oracle Corporation".into()),
+        ("java.vm.specification.version", jdk.feature_version().to_string().into()),
+        ("java.vm.name", "phin 64-Bit Server VM".into()),
+        ("java.vm.vendor", "phin".into()),
+        // Programs take this for the version of Java.
+        ("java.vm.version", jdk.runtime_version().into()),
+        ("java.vm.info", concat!("phin ", env!("CARGO_PKG_VERSION")).into()),
+        ("jdk.debug", "release".into()),
+        ("sun.management.compiler", "phin Tiered Compilers".into()),
+        ("java.home", jdk.home().into()),
+        ("sun.boot.library.path", jdk.library_folder().into()),
+        ("java.library.path", library_path()),
+    ];
+    let defaults = own.into_iter().filter(|(name, _)| options.property(name).is_none());
+    defaults.map(|(name, value)| (name.into(), value)).chain(options.properties.iter().cloned()).collect()
+}
+
+/// Decodes text from the OS as the JDK does, by the locale's encoding.
+fn platform_string(t: &mut Thread, text: &OsStr) -> JResult<Handle> {
+    type Decode = unsafe extern "C" fn(Env, *const c_char) -> Handle;
+    let terminated = CString::new(text.as_bytes()).ok().filter(|_| !text.is_ascii());
+    let (Some(terminated), Some(decode)) = (terminated, crate::jni::libjava_symbol(c"JNU_NewStringPlatform")) else {
+        return t.new_string_from_mutf8(text.as_bytes());
+    };
+    let env = Env::of(t.record());
+    // SAFETY: this is the function's type, and it is called as native code is.
+    let string = t.in_native(|| unsafe { std::mem::transmute::<usize, Decode>(decode)(env, terminated.as_ptr()) });
+    t.check_pending().map(|()| string)
+}
+
+fn platform_strings(t: &mut Thread, texts: Vec<&OsString>) -> JResult<Handle> {
+    let string = classes::STRING.load(t)?;
+    t.new_object_array(string, texts, |t, text| platform_string(t, text))
+}
+
+jvm! {
+    /// Names and values alternate.
+    fn JVM_GetProperties(t) -> Handle {
+        platform_strings(t, properties().iter().flat_map(|(name, value)| [name, value]).collect())
+    }
+
+    fn JVM_GetVmArguments(t) -> Handle {
+        platform_strings(t, vm().options.input_arguments.iter().collect())
+    }
+
+    fn JVM_InitAgentProperties(t, properties: Handle) -> Handle {
+        let options = &vm().options;
+        let arguments = options.input_arguments.join(OsStr::new(" "));
+        let command = options.property("sun.java.command").unwrap_or_default();
+        for (name, value) in [("sun.java.command", command), ("sun.jvm.flags", OsStr::new("")), ("sun.jvm.args", &arguments)] {
+            let (name, value) = (t.new_string(name)?, platform_string(t, value)?);
+            PUT.call(t, &[properties.into(), name.into(), value.into()])?;
+        }
+        Ok(properties)
+    }
+}

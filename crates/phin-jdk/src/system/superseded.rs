@@ -1,0 +1,27 @@
+//! Functions that the JDK's libraries import but never get to call. They bind eagerly, so the names must exist.
+
+use phin_vm::execution::fatal;
+
+macro_rules! unreachable_exports {
+    ($reason:literal: $($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> ! {
+            fatal(concat!("native code has called ", stringify!($name), ", ", $reason))
+        }
+    )*};
+}
+
+unreachable_exports! { "whose native method is built into phin":
+    JVM_ArrayCopy JVM_CurrentThread JVM_CurrentTimeMillis JVM_DumpThreads JVM_FreeMemory JVM_GC JVM_GetAllThreads
+    JVM_GetAndClearReferencePendingList JVM_HasReferencePendingList JVM_HoldsLock JVM_IHashCode JVM_InternString
+    JVM_Interrupt JVM_IsThreadAlive JVM_MaxMemory JVM_NanoTime JVM_PhantomReferenceRefersTo JVM_ReferenceClear
+    JVM_ReferenceRefersTo JVM_ResumeThread JVM_SetNativeThreadName JVM_SetThreadPriority JVM_Sleep JVM_StartThread
+    JVM_StopThread JVM_SuspendThread JVM_TotalMemory JVM_WaitForReferencePendingList JVM_Yield
+    JVM_GetRandomSeedForDumping JVM_InitializeFromArchive JVM_IsCDSDumpingEnabled JVM_IsDumpingClassList
+    JVM_IsSharingEnabled
+}
+
+unreachable_exports! { "which belongs to HotSpot's class data sharing":
+    JVM_DefineArchivedModules JVM_DumpClassListToFile JVM_DumpDynamicArchive JVM_LogLambdaFormInvoker
+    JVM_LookupLambdaProxyClassFromArchive JVM_RegisterLambdaProxyClassForArchiving
+}

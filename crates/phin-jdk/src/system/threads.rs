@@ -1,0 +1,103 @@
+//! The natives of `java.lang.Thread`.
+
+use std::ffi::CString;
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use phin_vm::execution::{JavaFrame, NativeTable};
+use phin_vm::{Handle, JResult, KnownClass, KnownField, Obj, Thread, classes, errors, natives, vm};
+
+use super::lifecycle;
+use crate::reflect;
+
+static PRIORITY: KnownField<i32> = KnownField::new("java/lang/Thread", "priority");
+static TRACE: KnownClass = KnownClass::new("[Ljava/lang/StackTraceElement;");
+
+pub(super) static THREAD: NativeTable = natives! { "java/lang/Thread";
+    leaf "registerNatives" "()V" => || ();
+    leaf "clearInterruptEvent" "()V" => || ();
+    entry "start0" "()V" => lifecycle::start;
+    leaf "isAlive" "()Z" => |thread: Obj<'_>| vm().threads.record_of(thread).is_some();
+    entry "yield" "()V" => yield_now;
+    entry "sleep" "(J)V" => sleep;
+    entry "holdsLock" "(Ljava/lang/Object;)Z" => holds_lock;
+    leaf "interrupt0" "()V" => |thread: Obj<'_>| vm().threads.record_of(thread).into_iter().for_each(|record| record.interrupt());
+    // As with HotSpot on Linux, priorities do not reach the scheduler.
+    leaf "setPriority0" "(I)V" => |thread: Obj<'_>, priority: i32| thread.set(&PRIORITY, priority);
+    entry "setNativeName" "(Ljava/lang/String;)V" => set_native_name;
+    entry "stop0" "(Ljava/lang/Object;)V" => stop;
+    entry "suspend0" "()V" => suspend_or_resume;
+    entry "resume0" "()V" => suspend_or_resume;
+    entry "getThreads" "()[Ljava/lang/Thread;" => all_threads;
+    entry "dumpThreads" "([Ljava/lang/Thread;)[[Ljava/lang/StackTraceElement;" => dump_threads;
+};
+
+fn yield_now(t: &mut Thread) -> JResult<()> {
+    t.blocking(std::thread::yield_now);
+    Ok(())
+}
+
+/// The milliseconds that `sleep` and `wait` take.
+pub(super) fn timeout(t: &mut Thread, millis: i64) -> JResult<Duration> {
+    u64::try_from(millis).map(Duration::from_millis).map_err(|_| t.throw(errors::ILLEGAL_ARGUMENT, "timeout value is negative"))
+}
+
+fn sleep(t: &mut Thread, millis: i64) -> JResult<()> {
+    let duration = timeout(t, millis)?;
+    t.sleep(duration)?;
+    if millis == 0 { yield_now(t) } else { Ok(()) }
+}
+
+fn holds_lock(t: &mut Thread, object: Handle) -> JResult<bool> {
+    if object.is_null() { Err(t.throw_null_pointer()) } else { Ok(t.holds_lock(t.get(object))) }
+}
+
+fn set_native_name(t: &mut Thread, thread: Handle, name: Handle) -> JResult<()> {
+    if t.get(thread) == t.java_thread()
+        && let Ok(name) = CString::new(t.get(name).to_rust_string())
+    {
+        // SAFETY: the call reads at most 16 bytes of a terminated string.
+        unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+    }
+    Ok(())
+}
+
+fn stop(t: &mut Thread, thread: Handle, exception: Handle) -> JResult<()> {
+    if t.get(thread) == t.java_thread() {
+        return Err(t.throw_object(t.get(exception)));
+    }
+    vm().threads.record_of(t.get(thread)).inspect(|record| record.request_stop(t.get(exception)));
+    Ok(())
+}
+
+fn suspend_or_resume(t: &mut Thread, _: Handle) -> JResult<()> {
+    Err(t.throw(errors::UNSUPPORTED_OPERATION, "phin does not support Thread.suspend and Thread.resume"))
+}
+
+fn all_threads(t: &mut Thread) -> JResult<Handle> {
+    let records = vm().threads.all();
+    let alive = records.iter().filter_map(|record| record.java_thread(t).non_null().filter(|&o| vm().threads.record_of(o).is_some()));
+    let threads: Vec<_> = alive.map(|object| t.handle(object)).collect();
+    let class = classes::THREAD.load(t)?;
+    t.new_object_array(class, threads, |_, thread| Ok(thread))
+}
+
+fn dump_threads(t: &mut Thread, threads: Handle) -> JResult<Handle> {
+    let stacks: Vec<Option<Vec<JavaFrame>>> = t.stop_the_world(|t, world| {
+        let stack_of = |index| {
+            let mut stack = Vec::new();
+            for frame in vm().threads.record_of(t.get(threads).element(index).non_null()?)?.frames(world) {
+                _ = frame.activations::<()>(&mut |frame| {
+                    // The handle keeps the class loaded after the thread has moved on.
+                    t.mirror(frame.method.class());
+                    stack.push(frame);
+                    ControlFlow::Continue(())
+                });
+            }
+            Some(stack)
+        };
+        (0..t.get(threads).length()).map(stack_of).collect()
+    });
+    let class = TRACE.load(t)?;
+    t.new_object_array(class, stacks, |t, stack| stack.map_or(Ok(Handle::NULL), |stack| reflect::stack_trace_elements(t, &stack)))
+}
