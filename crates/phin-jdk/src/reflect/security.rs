@@ -1,6 +1,4 @@
 //! What `AccessController` and a security manager need of the VM.
-//!
-//! The arguments of `AccessController.executePrivileged` are read from its frame, so it must stay in baseline code.
 
 use std::cell::RefCell;
 use std::ops::ControlFlow::{Break, Continue};
@@ -9,12 +7,11 @@ use std::sync::atomic::Ordering::Acquire;
 
 use phin_vm::execution::{FrameKind, NativeTable};
 use phin_vm::{
-    ClassRef, Handle, JResult, KnownClass, KnownField, KnownMethod, MethodRef, Obj, Reference, Thread, errors, natives,
+    ClassRef, Handle, JResult, KnownClass, KnownField, KnownMethod, Obj, Reference, Thread, errors, natives,
 };
 
 use super::{export, fill};
 
-const CONTROLLER: &str = "java/security/AccessController";
 const CONTEXT: &str = "java/security/AccessControlContext";
 
 static CONTEXT_CLASS: KnownClass = KnownClass::new(CONTEXT);
@@ -31,7 +28,7 @@ static CHECK_PACKAGE_ACCESS: KnownMethod = KnownMethod::new(
     "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V",
 );
 
-pub(super) static NATIVES: NativeTable = natives! { CONTROLLER;
+pub(super) static NATIVES: NativeTable = natives! { "java/security/AccessController";
     entry "getStackAccessControlContext" "()Ljava/security/AccessControlContext;" => stack_context;
     entry "getInheritedAccessControlContext" "()Ljava/security/AccessControlContext;" => inherited_context;
     leaf "ensureMaterializedForStackWalk" "(Ljava/lang/Object;)V" => |_: Obj<'_>| ();
@@ -46,10 +43,6 @@ fn inherited_context(t: &mut Thread) -> JResult<Handle> {
     Ok(t.handle(t.java_thread().reference(&INHERITED)))
 }
 
-fn is_privileged_call(method: MethodRef) -> bool {
-    method.class().name() == CONTROLLER.as_bytes() && method.name() == b"executePrivileged"
-}
-
 /// The protection domains on the stack, down to the caller of the nearest `doPrivileged`.
 fn stack_context(t: &mut Thread) -> JResult<Handle> {
     let mut domains = Vec::<Handle>::new();
@@ -61,7 +54,7 @@ fn stack_context(t: &mut Thread) -> JResult<Handle> {
     };
     let privileged_frame = t.frames().find(|frame| {
         let visited = frame.activations(&mut |activation| {
-            if is_privileged_call(activation.method) {
+            if activation.method.is_privileged_call() {
                 return Break(());
             }
             note(t, activation.method.class());

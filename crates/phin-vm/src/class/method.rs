@@ -330,6 +330,11 @@ impl MethodRef {
         self.has_trait(2)
     }
 
+    /// Access control reads the arguments of such a call from its frame, so it always runs as baseline code.
+    pub fn is_privileged_call(self) -> bool {
+        self.class.name() == b"java/security/AccessController" && self.name() == b"executePrivileged"
+    }
+
     pub fn has_reserved_stack_access(self) -> bool {
         self.has_trait(3)
     }

@@ -116,7 +116,7 @@ impl Jit {
 pub(crate) fn hot(t: &mut Thread, frame: &BaselineFrame) -> Option<Resume> {
     let (method, policy, was_profiled) = (frame.method, vm().jit.policy, frame.code.profile().is_some());
     frame.code.set_counter(i32::MAX);
-    if policy == Optimise::Never {
+    if policy == Optimise::Never || method.is_privileged_call() {
         return None;
     }
     let profile = method.ensure_profile().ok()?;

@@ -117,9 +117,10 @@ impl<'t> View<'t> {
     fn constant(&self, kind: Kind, word: u64) -> Constant {
         let t = self.thread();
         match kind {
-            // SAFETY: the word is a reference, and no safepoint has come since it was read.
             Kind::Ref => {
-                self.object_id(&t, unsafe { t.obj_from_word(word) }).map_or(Constant::Bits(0), Constant::Object)
+                // SAFETY: the word is a reference, and no safepoint has come since it was read.
+                let object = unsafe { t.obj_from_word(word) };
+                self.object_id(&t, object).map_or(Constant::Bits(0), Constant::Object)
             }
             Kind::Long | Kind::Double => Constant::Bits(word as i64),
             _ => Constant::Bits((word as i32).into()),
@@ -151,6 +152,7 @@ impl Runtime for View<'_> {
                 _ => None,
             },
             inlining: match () {
+                () if method.is_privileged_call() => Inlining::Never,
                 () if annotated(b"Ljdk/internal/vm/annotation/DontInline;") => Inlining::Never,
                 () if annotated(b"Ljdk/internal/vm/annotation/ForceInline;") => Inlining::Forced,
                 () => Inlining::Allowed,
