@@ -15,6 +15,8 @@ pub struct Switches {
     pub verify_heap: bool,
     pub optimise: Optimise,
     pub intrinsics: bool,
+    /// Link lambdas, string concatenations and records' methods without running their bootstrap methods.
+    pub native_linking: bool,
     /// Name compiled code for `perf`, in `/tmp/perf-PID.map`.
     pub perf_map: bool,
     /// The topics of the debug log.
@@ -36,6 +38,7 @@ impl Default for Switches {
             verify_heap: false,
             optimise: Optimise::Hot,
             intrinsics: true,
+            native_linking: false,
             perf_map: false,
             log: Vec::new(),
         }
@@ -57,6 +60,7 @@ impl Switches {
             (b"--optimise", Some(b"always")) => self.optimise = Optimise::Always,
             (b"--optimise", _) => return Err(expected("never, hot or always")),
             (b"--no-intrinsics", None) => self.intrinsics = false,
+            (b"--no-native-linking", None) => self.native_linking = false,
             (b"--perf-map", None) => self.perf_map = true,
             (b"--log", None | Some(b"")) => return Err(expected("a list of topics")),
             (b"--log", Some(topics)) => self.log.extend(lossy(topics).split(',').map(String::from)),

@@ -9,7 +9,7 @@ mod objects;
 pub mod optimised;
 pub mod transitions;
 
-pub use method_handles::{HandleOffsets, HandleStubs};
+pub use method_handles::{ByPosition, HandleOffsets, HandleStubs};
 use phin_abi::Stub;
 use phin_asm::{Assembler, Mem, Reg};
 

@@ -26,6 +26,25 @@ impl ByPosition {
     pub fn at(self, index: usize) -> usize {
         self.0[index.min(REGISTER_ARGUMENTS)]
     }
+
+    fn generate(e: &mut Emitter, body: impl Fn(&mut Assembler, usize)) -> ByPosition {
+        ByPosition(std::array::from_fn(|index| e.stub(|a| body(a, index))))
+    }
+
+    /// Stubs that add the adapter's appendix as a last argument and enter its target. They need no class.
+    pub fn appending(e: &mut Emitter) -> ByPosition {
+        ByPosition::generate(e, |a, index| {
+            let register = JAVA_ARGUMENTS.get(index).copied();
+            a.mov(S32, Rcx, Rax.at(method::TARGET + 4));
+            a.mov(S32, register.unwrap_or(Rcx), Rcx.at(0));
+            if register.is_none() {
+                let word = stack_argument(a, 0);
+                a.store(S64, word, Rcx);
+            }
+            a.mov(S32, Rax, Rax.at(method::TARGET));
+            dispatch::enter(a);
+        })
+    }
 }
 
 pub struct HandleStubs {
@@ -34,8 +53,6 @@ pub struct HandleStubs {
     pub link_to_static: ByPosition,
     pub link_to_special: ByPosition,
     pub link_to_virtual: ByPosition,
-    /// Adds the adapter's appendix as a last argument and enters its target.
-    pub append: ByPosition,
 }
 
 /// The stack word of the argument whose index is `ARGUMENT_COUNT + relative`.
@@ -52,8 +69,6 @@ impl HandleStubs {
             a.mov(S32, Rax, field(Rax, offsets.target));
             dispatch::enter(a);
         });
-        let mut each =
-            |body: &dyn Fn(&mut Assembler, usize)| ByPosition(std::array::from_fn(|index| e.stub(|a| body(a, index))));
         let link_to = |a: &mut Assembler, index: usize, has_receiver: bool, through: i32| {
             if has_receiver {
                 a.test(S32, Rdi, Rdi);
@@ -71,20 +86,9 @@ impl HandleStubs {
         };
         HandleStubs {
             invoke_basic,
-            link_to_static: each(&|a, index| link_to(a, index, false, method::ENTRY)),
-            link_to_special: each(&|a, index| link_to(a, index, true, method::ENTRY)),
-            link_to_virtual: each(&|a, index| link_to(a, index, true, method::DISPATCH)),
-            append: each(&|a, index| {
-                let register = JAVA_ARGUMENTS.get(index).copied();
-                a.mov(S32, Rcx, Rax.at(method::TARGET + 4));
-                a.mov(S32, register.unwrap_or(Rcx), Rcx.at(0));
-                if register.is_none() {
-                    let word = stack_argument(a, 0);
-                    a.store(S64, word, Rcx);
-                }
-                a.mov(S32, Rax, Rax.at(method::TARGET));
-                dispatch::enter(a);
-            }),
+            link_to_static: ByPosition::generate(e, |a, index| link_to(a, index, false, method::ENTRY)),
+            link_to_special: ByPosition::generate(e, |a, index| link_to(a, index, true, method::ENTRY)),
+            link_to_virtual: ByPosition::generate(e, |a, index| link_to(a, index, true, method::DISPATCH)),
         }
     }
 }

@@ -4,7 +4,7 @@ use phin_classfile::{CpIndex, descriptor};
 use phin_vm::{Handle, JResult, KnownMethod, MethodRef, Thread, Value, classes, errors};
 
 use super::constants::{bootstrap_arguments, throw_malformed, wrap_failure};
-use super::{UPCALLS, method_of_member_name, types};
+use super::{UPCALLS, method_of_member_name, native_linking, types};
 
 static LINK_CALL_SITE: KnownMethod = KnownMethod::new(
     UPCALLS,
@@ -17,6 +17,9 @@ pub fn link_call_site(t: &mut Thread, caller: MethodRef, _bci: usize, index: CpI
     let Some(site) = class.file().and_then(|file| file.invoke_dynamic(index)) else {
         return Err(throw_malformed(t, class, index));
     };
+    if let Some(linked) = wrap_failure(t, |t| native_linking::link(t, class, site))? {
+        return Ok(linked);
+    }
     let (target, appendix) = wrap_failure(t, |t| {
         let arguments = bootstrap_arguments(t, class, index, site, |t| types::method_type(t, class, site.descriptor))?;
         link_with_appendix(t, &LINK_CALL_SITE, &arguments)

@@ -47,6 +47,14 @@ impl Member {
         Member::Method { method, dispatched_on: Some(method.class()) }
     }
 
+    /// The class that the JDK takes to declare the member.
+    pub fn class(self) -> ClassRef {
+        match self {
+            Member::Field { field, .. } => field.class,
+            Member::Method { method, dispatched_on } => entry_of(method, dispatched_on).0,
+        }
+    }
+
     pub fn store(self, t: &Thread, name: Obj<'_>) {
         let (class, flags) = match self {
             Member::Field { field, is_setter } => {

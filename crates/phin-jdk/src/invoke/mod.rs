@@ -6,6 +6,7 @@
 mod call_sites;
 mod constants;
 mod member_name;
+mod native_linking;
 mod natives;
 mod polymorphic;
 mod resolve;

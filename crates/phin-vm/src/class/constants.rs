@@ -56,6 +56,18 @@ impl ClassRef {
         Some(FieldRef { class: unsafe { ClassRef::from_address(word as u32) }?, index: (word >> 32) as usize })
     }
 
+    /// Makes a `CONSTANT_Class` of a generated class mean `class`, whatever its name and whoever may access it.
+    pub fn bind_class(self, index: CpIndex, class: ClassRef) {
+        self.unit.keep_alive(class.unit);
+        self.constant_word(index).store(class.address().into(), Release);
+    }
+
+    /// As [`bind_class`](Self::bind_class), for a `Fieldref`.
+    pub fn bind_field(self, index: CpIndex, field: FieldRef) {
+        self.unit.keep_alive(field.class.unit);
+        self.constant_word(index).store(field_word(field), Release);
+    }
+
     /// The record that a call of this `kind` goes through.
     pub fn resolved_method(self, index: CpIndex, kind: InvokeKind) -> Option<MethodRef> {
         let word = self.constant_word(index).load(Acquire) >> method_shift(kind);
@@ -75,6 +87,10 @@ impl MethodRef {
     pub fn linked_call_site(self, bci: usize) -> Option<MethodRef> {
         self.class().rare.lock().as_ref()?.call_sites.get(&Site::Call { method: self, bci }).copied()
     }
+}
+
+fn field_word(field: FieldRef) -> u64 {
+    (field.index as u64) << 32 | u64::from(field.class.address())
 }
 
 fn method_shift(kind: InvokeKind) -> u32 {
@@ -167,7 +183,7 @@ impl Thread {
         }
         let (_, reference) = self.resolve_reference(class, index)?;
         let field = FieldRef::of(phin_link::resolve_field(self, &reference, Some(instruction))?);
-        class.constant_word(index).store((field.index as u64) << 32 | u64::from(field.class.address()), Release);
+        class.constant_word(index).store(field_word(field), Release);
         Ok(field)
     }
 

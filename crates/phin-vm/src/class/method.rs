@@ -362,7 +362,7 @@ impl MethodRef {
         owner.unit.keep_alive(self.class.unit);
         // Without an appendix, the stub appends a null that the target does not read.
         let cell = owner.unit.root(appendix);
-        let code = vm().machine.handle_stubs().append.at(argument_count);
+        let code = vm().machine.append_stubs().at(argument_count);
         let target = AtomicUsize::new((cell.address() as usize) << 32 | self.address() as usize);
         let flags = if has_receiver { AccessFlags::FINAL } else { AccessFlags::STATIC };
         Method { target, flags, ..Method::derived(self, Role::Adapter, code, argument_count) }.place(owner.unit)

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use parking_lot::Mutex;
 use phin_abi::space;
 use phin_options::Options;
-use phin_stubs::{Emitter, HandleOffsets, HandleStubs, Stubs};
+use phin_stubs::{ByPosition, Emitter, HandleOffsets, HandleStubs, Stubs};
 
 use super::{callbacks, crash};
 use crate::metadata::Mapping;
@@ -21,6 +21,7 @@ static TARGET: KnownField<u32> = KnownField::new("java/lang/invoke/MemberName", 
 pub struct Machine {
     pub stubs: Stubs,
     handle_stubs: OnceLock<HandleStubs>,
+    append_stubs: OnceLock<ByPosition>,
     /// Where the next stubs go.
     next_stub: Mutex<usize>,
     perf_map: Option<Mutex<File>>,
@@ -46,8 +47,8 @@ impl Machine {
         crash::install_signal_handlers()?;
         let perf_map = options.switches.perf_map.then(|| File::create(format!("/tmp/perf-{}.map", std::process::id())));
         let perf_map = perf_map.transpose()?.map(Mutex::new);
-        let machine =
-            Machine { stubs, handle_stubs: OnceLock::new(), next_stub: Mutex::new(next), perf_map, _spaces: spaces };
+        let (handle_stubs, append_stubs, next_stub) = (OnceLock::new(), OnceLock::new(), Mutex::new(next));
+        let machine = Machine { stubs, handle_stubs, append_stubs, next_stub, perf_map, _spaces: spaces };
         machine.name_code(space::STUBS.start, space::STUBS.len(), || "stubs");
         Ok(machine)
     }
@@ -55,6 +56,10 @@ impl Machine {
     /// Assembles more stubs, which last for good.
     pub fn install_stubs<T>(&self, generate: impl FnOnce(&mut Emitter) -> T) -> T {
         install(&mut self.next_stub.lock(), generate)
+    }
+
+    pub(crate) fn append_stubs(&self) -> ByPosition {
+        *self.append_stubs.get_or_init(|| self.install_stubs(ByPosition::appending))
     }
 
     pub(crate) fn handle_stubs(&self) -> &HandleStubs {

@@ -62,15 +62,24 @@ impl Definition<'_> {
 impl Thread {
     /// Leaves a handle to the mirror in the current scope, since nothing else keeps a hidden class loaded.
     pub fn define_class(&mut self, definition: Definition<'_>) -> JResult<ClassRef> {
+        let trusted = definition.is_trusted();
+        self.define(definition, trusted)
+    }
+
+    /// As [`define_class`](Self::define_class), for bytes that the VM has written itself. They are never checked.
+    pub fn define_generated_class(&mut self, definition: Definition<'_>) -> JResult<ClassRef> {
+        self.define(definition, true)
+    }
+
+    fn define(&mut self, definition: Definition<'_>, trusted: bool) -> JResult<ClassRef> {
         let (loader, hidden) = (definition.loader, definition.hidden.is_some());
-        let class =
-            self.scope(|t| if hidden { t.derive(definition) } else { t.serialised(loader, |t| t.derive(definition)) })?;
+        let derive = |t: &mut Thread| t.derive(definition, trusted);
+        let class = self.scope(|t| if hidden { derive(t) } else { t.serialised(loader, derive) })?;
         self.mirror(class);
         Ok(class)
     }
 
-    fn derive(&mut self, definition: Definition<'_>) -> JResult<ClassRef> {
-        let trusted = definition.is_trusted();
+    fn derive(&mut self, definition: Definition<'_>, trusted: bool) -> JResult<ClassRef> {
         let Definition { loader, name, bytes, protection_domain, source, hidden } = definition;
         let options = ParseOptions {
             trusted,

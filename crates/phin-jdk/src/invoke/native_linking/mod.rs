@@ -1,0 +1,118 @@
+//! Links the call sites that javac emits without running their bootstrap methods, which would first have to start
+//! all of `java.lang.invoke`.
+//!
+//! A program must not be able to tell. Each linker resolves the site's constants with the same code, and in the same
+//! order, as the ordinary path, so loaders see the same requests and failures are the same errors. A site that is
+//! irregular in any other way gives `None`; its real bootstrap method then runs, and finds those classes loaded.
+
+mod assembler;
+mod concat;
+mod conversions;
+mod lambda;
+mod lambda_class;
+mod record;
+
+use phin_classfile::{ClassFile, Constant, CpIndex, DynamicRef, MemberKind, ReferenceKind};
+use phin_vm::{ClassRef, JResult, MethodRef, Thread, vm};
+
+use super::types::Signature;
+
+/// The release whose bootstrap methods these linkers match.
+const FEATURE_VERSION: u32 = 17;
+
+const LAMBDA_FACTORY: &str = "java/lang/invoke/LambdaMetafactory";
+const CONCAT_FACTORY: &str = "java/lang/invoke/StringConcatFactory";
+
+type Linker = fn(&mut Thread, &Site<'_>) -> JResult<Option<MethodRef>>;
+
+macro_rules! call_site_bootstrap {
+    ($parameters:literal) => {
+        concat!(
+            "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/invoke/MethodType;",
+            $parameters,
+            ")Ljava/lang/invoke/CallSite;"
+        )
+    };
+}
+
+/// The class, name and descriptor of each bootstrap method that has a linker here.
+const LINKERS: [([&str; 3], Linker); 5] = [
+    (
+        [
+            LAMBDA_FACTORY,
+            "metafactory",
+            call_site_bootstrap!(
+                "Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodHandle;Ljava/lang/invoke/MethodType;"
+            ),
+        ],
+        lambda::link_plain,
+    ),
+    ([LAMBDA_FACTORY, "altMetafactory", call_site_bootstrap!("[Ljava/lang/Object;")], lambda::link_with_options),
+    (
+        [CONCAT_FACTORY, "makeConcatWithConstants", call_site_bootstrap!("Ljava/lang/String;[Ljava/lang/Object;")],
+        concat::link_with_recipe,
+    ),
+    ([CONCAT_FACTORY, "makeConcat", call_site_bootstrap!("")], concat::link_plain),
+    (
+        [
+            "java/lang/runtime/ObjectMethods",
+            "bootstrap",
+            "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/invoke/TypeDescriptor;\
+             Ljava/lang/Class;Ljava/lang/String;[Ljava/lang/invoke/MethodHandle;)Ljava/lang/Object;",
+        ],
+        record::link,
+    ),
+];
+
+/// A call site whose bootstrap method and type are resolved, but not yet its static arguments.
+struct Site<'a> {
+    caller: ClassRef,
+    file: &'a ClassFile,
+    name: &'a [u8],
+    descriptor: &'a [u8],
+    signature: Signature,
+    arguments: Vec<CpIndex>,
+}
+
+impl<'a> Site<'a> {
+    fn string(&self, index: CpIndex) -> Option<&'a [u8]> {
+        if let Constant::String(text) = self.file.constant(index) { Some(text) } else { None }
+    }
+
+    fn is_handle(&self, index: CpIndex) -> bool {
+        matches!(self.file.constant(index), Constant::MethodHandle { .. })
+    }
+}
+
+/// Gives up on the site unless the value is there.
+macro_rules! regular {
+    ($value:expr) => {
+        match $value {
+            Some(value) => value,
+            None => return Ok(None),
+        }
+    };
+}
+
+use regular;
+
+pub(super) fn link(t: &mut Thread, caller: ClassRef, site: DynamicRef<'_>) -> JResult<Option<MethodRef>> {
+    if !vm().options.switches.native_linking || vm().jdk.feature_version() != FEATURE_VERSION {
+        return Ok(None);
+    }
+    let file = regular!(caller.file());
+    let bootstrap = regular!(file.bootstrap_method(site.bootstrap));
+    let Constant::MethodHandle { kind: ReferenceKind::InvokeStatic, member } = file.constant(bootstrap.method) else {
+        return Ok(None);
+    };
+    let method = regular!(file.member_ref(member).filter(|method| method.kind == MemberKind::Method));
+    let key = [method.class_name, method.name, method.descriptor];
+    let (_, linker) = regular!(LINKERS.iter().find(|(known, _)| known.map(str::as_bytes) == key));
+    // A program's own loader may watch, or refuse, the request for the factory.
+    if !caller.loader().is_boot() && !caller.loader().is_built_in() {
+        t.resolve_class(caller, method.class)?;
+    }
+    let DynamicRef { name, descriptor, .. } = site;
+    let signature = Signature::resolve(t, caller, descriptor)?;
+    linker(t, &Site { caller, file, name, descriptor, signature, arguments: bootstrap.arguments().collect() })
+}
