@@ -38,7 +38,7 @@ impl Default for Switches {
             verify_heap: false,
             optimise: Optimise::Hot,
             intrinsics: true,
-            native_linking: false,
+            native_linking: true,
             perf_map: false,
             log: Vec::new(),
         }

@@ -124,7 +124,9 @@ impl Thread {
                 return Ok(result);
             }
             let error = t.pending_exception();
-            let chain = [Some(error), error.reference(&CAUSE).non_null().filter(|&cause| cause != error)];
+            // HotSpot forgets the cause of a call site's failure.
+            let is_kept = |&cause: &crate::Obj<'_>| cause != error && matches!(site, Site::Constant(_));
+            let chain = [Some(error), error.reference(&CAUSE).non_null().filter(is_kept)];
             let describe = |error: crate::Obj<'_>| {
                 class.unit.keep_alive(error.class().unit);
                 (error.class(), error.reference(&MESSAGE).non_null().map(|message| message.to_mutf8()))
