@@ -1,6 +1,6 @@
 //! The one point through which observers learn what happens to classes and to the heap.
 
-use phin_heap::Collection;
+use phin_heap::{Collection, Statistics};
 
 use crate::ClassRef;
 use crate::loading::Source;
@@ -16,6 +16,7 @@ pub enum Event<'a> {
     ClassUnloaded(ClassRef),
     Collected {
         collection: &'a Collection,
+        before: &'a Statistics,
         cause: &'static str,
     },
     /// The heap or the metadata limit is exhausted, and this is the error's message.

@@ -16,8 +16,16 @@ static REGISTER_FINALIZER: KnownMethod =
 
 impl Thread {
     fn try_allocate(&self, request: Request<'_>) -> Option<Ref> {
+        let (record, room) = (self.record(), self.record().buffer_room());
         // SAFETY: the buffer is this running thread's, and is retired at each collection.
-        unsafe { vm().heap.allocate(&mut *self.record().tlab.get(), request) }
+        let object = unsafe { vm().heap.allocate(&mut *record.tlab.get(), request) }?;
+        record.claimed.update(|claimed| claimed + request.size() + record.buffer_room() - room);
+        Some(object)
+    }
+
+    /// The bytes of all the objects that this thread has allocated.
+    pub fn allocated(&self) -> usize {
+        self.record().claimed.get() - self.record().buffer_room()
     }
 
     #[inline]

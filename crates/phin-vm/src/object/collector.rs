@@ -30,6 +30,8 @@ impl Collector {
     }
 
     pub(super) fn collect(&self, t: &Thread, world: &World, cause: Cause<'_>, name: &'static str) -> Collection {
+        let before = vm().heap.statistics();
+        world.threads.iter().for_each(|thread| thread.claimed.set(thread.allocated(world)));
         // SAFETY: the world is stopped, so the buffers are ours; they are retired before their next use, and
         // `VmRoots` lists every reference that the VM holds.
         let collection = unsafe {
@@ -47,7 +49,7 @@ impl Collector {
             let _waiting = self.reference_handler.0.lock();
             self.reference_handler.1.notify_all();
         }
-        vm().report(Event::Collected { collection: &collection, cause: name });
+        vm().report(Event::Collected { collection: &collection, before: &before, cause: name });
         collection
     }
 }
@@ -57,6 +59,17 @@ impl Thread {
     pub fn collect(&mut self, clear_soft_references: bool, name: &'static str) {
         let cause = if clear_soft_references { Cause::LastResort } else { Cause::Explicit };
         self.stop_the_world(|t, world| vm().collector.collect(t, world, cause, name));
+    }
+
+    /// Visits each reachable object once. `visit` must not ask the heap for its statistics.
+    pub fn walk_heap<'t>(&'t self, world: &World, mut visit: impl FnMut(Obj<'t>)) {
+        // SAFETY: the world is stopped, `VmRoots` lists every root, and nothing collects while the thread is borrowed.
+        unsafe {
+            vm().heap.walk(&mut VmRoots { world }, |_, object| {
+                visit(Obj::from_raw(object));
+                true
+            });
+        }
     }
 
     pub fn wait_for_pending_references(&mut self) {

@@ -57,7 +57,13 @@ impl<'t> Obj<'t> {
 
     /// The UTF-16 code units of a string.
     pub fn units(self) -> impl ExactSizeIterator<Item = u16> + Clone + use<'t> {
-        let bytes = self.reference(&VALUE).elements::<u8>().chunks_exact(1 << self.get(&CODER));
+        self.units_from(0)
+    }
+
+    /// As [`units`](Self::units), without the first `start`, which the string must have.
+    pub fn units_from(self, start: usize) -> impl ExactSizeIterator<Item = u16> + Clone + use<'t> {
+        let coder = self.get(&CODER);
+        let bytes = self.reference(&VALUE).elements::<u8>()[start << coder..].chunks_exact(1 << coder);
         bytes.map(|unit| u16::from_le_bytes([unit[0], unit.get(1).copied().unwrap_or(0)]))
     }
 

@@ -38,7 +38,7 @@ impl Handle {
 
 /// A height of the handle stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct HandleMark(*mut u32);
+pub struct HandleMark(pub(super) *mut u32);
 
 impl ThreadRecord {
     /// Whether `handle` is one of this thread's live local handles.

@@ -4,6 +4,7 @@
 //! references in roots. Only a running thread has a usable [`Thread`].
 
 mod handles;
+mod local_frames;
 mod lock_stack;
 mod monitor;
 mod parking;
@@ -13,6 +14,7 @@ mod safepoint;
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{io, ptr};
 
@@ -45,6 +47,10 @@ pub struct Threads {
     ended: Mutex<Vec<Arc<ThreadRecord>>>,
     safepoint: safepoint::Safepoint,
     monitors: monitor::Queues,
+    /// How many `java.lang.Thread`s have ever started, are alive, and have been alive at once.
+    pub started: AtomicU64,
+    pub alive: AtomicU64,
+    pub peak: AtomicU64,
 }
 
 impl Threads {
@@ -80,11 +86,15 @@ impl ThreadRecord {
     pub fn adopt(&self, java_thread: Obj<'_>) {
         self.java_thread.store(java_thread.raw().0, Relaxed);
         java_thread.set_volatile(&RECORD, ptr::from_ref(self) as u64);
+        let threads = &vm().threads;
+        threads.started.fetch_add(1, Relaxed);
+        threads.peak.fetch_max(threads.alive.fetch_add(1, Relaxed) + 1, Relaxed);
     }
 
     /// Makes the `java.lang.Thread` count as ended.
     pub fn disown(&self, t: &Thread) {
         self.java_thread(t).set_volatile(&RECORD, 0);
+        vm().threads.alive.fetch_sub(1, Relaxed);
     }
 
     pub fn java_thread<'t>(&self, t: &'t Thread) -> Obj<'t> {

@@ -101,7 +101,10 @@ impl Thread {
     pub(super) fn await_signal(&mut self, status: Status, wanted: u8, deadline: Option<Instant>) -> u8 {
         status.assign_to(self.java_thread());
         let parker = &self.record.parker;
+        let since = Instant::now();
         let taken = self.blocking(|| parker.take(wanted, deadline));
+        let total = if status == Status::Blocked { &self.record.blocked_time } else { &self.record.waited_time };
+        total.fetch_add(since.elapsed().as_nanos() as u64, Relaxed);
         Status::Runnable.assign_to(self.java_thread());
         taken
     }

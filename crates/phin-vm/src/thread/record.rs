@@ -3,7 +3,8 @@
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::mem::{MaybeUninit, offset_of};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, AtomicUsize};
+use std::time::Instant;
 use std::{io, ptr};
 
 use phin_abi::{Resume, Stub, thread};
@@ -39,8 +40,8 @@ pub struct ThreadRecord {
     pub jni_functions: Cell<*const ()>,
     /// While this is above zero the thread stays running in native code, so that nothing moves.
     pub critical_regions: Cell<u32>,
-    /// The marks of JNI's open local frames.
-    pub local_frames: RefCell<Vec<super::HandleMark>>,
+    /// Innermost last.
+    pub(super) local_frames: RefCell<Vec<super::local_frames::LocalFrame>>,
     pub(super) handle_base: *mut u32,
     pub(super) handle_top: Cell<*mut u32>,
     pub(super) handle_end: *mut u32,
@@ -53,6 +54,12 @@ pub struct ThreadRecord {
     /// How often the thread has blocked on entering a monitor, and how often it has waited, slept or parked.
     pub blocked_count: AtomicU64,
     pub waited_count: AtomicU64,
+    /// How long each of those has taken, in nanoseconds.
+    pub blocked_time: AtomicU64,
+    pub waited_time: AtomicU64,
+    /// The bytes of the objects that the thread has allocated, and of what is left in its buffer.
+    pub(crate) claimed: Cell<usize>,
+    pub created: Instant,
     /// Locks taken through JNI, which no frame owns.
     pub(super) detached_locks: RefCell<Vec<u32>>,
     pub(super) parker: Parker,
@@ -64,6 +71,8 @@ pub struct ThreadRecord {
     pub(crate) frame_image: RefCell<Vec<u64>>,
     /// The `pthread_t`, once attached.
     pub os_thread: AtomicUsize,
+    /// The kernel's id, once attached.
+    pub os_id: AtomicI32,
     stacks: Mapping,
 }
 
@@ -115,6 +124,10 @@ impl ThreadRecord {
             waits_for_notify: AtomicBool::new(false),
             blocked_count: AtomicU64::new(0),
             waited_count: AtomicU64::new(0),
+            blocked_time: AtomicU64::new(0),
+            waited_time: AtomicU64::new(0),
+            claimed: Cell::new(0),
+            created: Instant::now(),
             detached_locks: RefCell::default(),
             parker: Parker::default(),
             loading: RefCell::default(),
@@ -122,6 +135,7 @@ impl ThreadRecord {
             making_out_of_memory: Cell::new(false),
             frame_image: RefCell::default(),
             os_thread: AtomicUsize::new(0),
+            os_id: AtomicI32::new(0),
             stacks,
         })
     }
@@ -139,6 +153,7 @@ impl ThreadRecord {
         // SAFETY: the attributes are read only after `pthread_getattr_np` has filled them in.
         unsafe {
             self.os_thread.store(libc::pthread_self() as usize, Relaxed);
+            self.os_id.store(libc::gettid(), Relaxed);
             if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
                 libc::pthread_attr_getstack(attributes.as_ptr(), &mut bottom, &mut size);
                 libc::pthread_attr_destroy(attributes.as_mut_ptr());
@@ -147,6 +162,19 @@ impl ThreadRecord {
         // A foreign thread may bring a small stack, and must still get some of it for Java.
         self.stack_limit.set(bottom as usize + STACK_RESERVE.min(size * 3 / 4));
         self.poll.store(usize::MAX, SeqCst);
+    }
+
+    /// The bytes left in the allocation buffer. Only for the thread itself, or while it is stopped.
+    #[inline]
+    pub(crate) fn buffer_room(&self) -> usize {
+        // SAFETY: the buffer's owner is not allocating.
+        let tlab = unsafe { &*self.tlab.get() };
+        tlab.end - tlab.top
+    }
+
+    /// The bytes of all the objects that a stopped thread has allocated.
+    pub fn allocated(&self, _stopped: &super::World) -> usize {
+        self.claimed.get() - self.buffer_room()
     }
 
     pub(super) fn release_stacks(&self) {

@@ -1,0 +1,172 @@
+//! `-verbose` and `-Xlog`, in the format of HotSpot's unified logging.
+
+use std::ffi::CStr;
+use std::fmt::Write as _;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
+use phin_classfile::mutf8;
+use phin_heap::Scope;
+use phin_options::{Decorator, LogDestination, LogEvent, LogOutput};
+use phin_vm::loading::Source;
+use phin_vm::{ClassRef, Event, vm};
+
+const OUT_OF_MEMORY_STATUS: i32 = 3;
+
+/// A bit for each kind of event that may be logged. All are set until the options have been read.
+static WANTED: AtomicU8 = AtomicU8::new(u8::MAX);
+static SINKS: LazyLock<Mutex<Vec<Sink>>> = LazyLock::new(|| {
+    let sinks: Vec<_> = vm().options.logs.iter().cloned().filter_map(Sink::open).collect();
+    note_wanted(&sinks);
+    Mutex::new(sinks)
+});
+
+struct Sink {
+    output: LogOutput,
+    writer: Box<dyn Write + Send>,
+    /// Each decoration is padded to the widest that it has been.
+    widths: Vec<usize>,
+}
+
+impl Sink {
+    fn open(output: LogOutput) -> Option<Sink> {
+        let writer: Box<dyn Write + Send> = match &output.destination {
+            LogDestination::Stdout => Box::new(io::stdout()),
+            LogDestination::Stderr => Box::new(io::stderr()),
+            LogDestination::File(pattern) => Box::new(create_file(pattern)?),
+        };
+        Some(Sink { widths: vec![0; output.decorators.len()], output, writer })
+    }
+
+    fn write(&mut self, event: LogEvent, message: &str) {
+        let mut line = String::new();
+        for (&decorator, width) in self.output.decorators.iter().zip(&mut self.widths) {
+            let text = decoration(decorator, event);
+            *width = text.len().max(*width);
+            _ = write!(line, "[{text:width$}]");
+        }
+        let gap = if line.is_empty() { "" } else { " " };
+        _ = self.writer.write_all(format!("{line}{gap}{message}\n").as_bytes());
+    }
+}
+
+fn create_file(pattern: &Path) -> Option<File> {
+    let expand = |name: &str| {
+        name.replacen("%p", &std::process::id().to_string(), 1).replacen("%t", &calendar_time(c"%F_%H-%M-%S", false), 1)
+    };
+    let path = pattern.to_str().map_or_else(|| pattern.to_owned(), |name| expand(name).into());
+    let report = |error: &io::Error| _ = writeln!(io::stderr(), "Error opening log file '{}': {error}", path.display());
+    File::create(&path).inspect_err(report).ok()
+}
+
+fn since_epoch() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+/// The present moment, in a format of `strftime`.
+pub(super) fn calendar_time(format: &CStr, utc: bool) -> String {
+    let (seconds, mut text) = (since_epoch().as_secs() as libc::time_t, [0u8; 64]);
+    // SAFETY: a `tm` may be all zeros, and `strftime` is given the buffer's true size.
+    let length = unsafe {
+        let mut fields = std::mem::zeroed();
+        (if utc { libc::gmtime_r } else { libc::localtime_r })(&seconds, &mut fields);
+        libc::strftime(text.as_mut_ptr().cast(), text.len(), format.as_ptr(), &fields)
+    };
+    String::from_utf8_lossy(&text[..length]).into_owned()
+}
+
+/// `None` if there is no such clock.
+pub(super) fn read_clock(clock: libc::clockid_t) -> Option<Duration> {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer leads to a `timespec`.
+    (unsafe { libc::clock_gettime(clock, &mut time) } == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+}
+
+fn decoration(decorator: Decorator, event: LogEvent) -> String {
+    let uptime = vm().started.elapsed();
+    match decorator {
+        Decorator::Time | Decorator::UtcTime => calendar_time(c"%FT%T.#%z", decorator == Decorator::UtcTime)
+            .replace('#', &format!("{:03}", since_epoch().subsec_millis())),
+        Decorator::Uptime => format!("{:.3}s", uptime.as_secs_f64()),
+        Decorator::TimeMillis => format!("{}ms", since_epoch().as_millis()),
+        Decorator::UptimeMillis => format!("{}ms", uptime.as_millis()),
+        Decorator::TimeNanos => format!("{}ns", read_clock(libc::CLOCK_MONOTONIC).unwrap_or_default().as_nanos()),
+        Decorator::UptimeNanos => format!("{}ns", uptime.as_nanos()),
+        Decorator::Hostname => std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().into(),
+        Decorator::Pid => std::process::id().to_string(),
+        // SAFETY: the call has no preconditions.
+        Decorator::Tid => unsafe { libc::gettid() }.to_string(),
+        Decorator::Level => "info".into(),
+        Decorator::Tags => event.tags().into(),
+    }
+}
+
+fn note_wanted(sinks: &[Sink]) {
+    let events = sinks.iter().flat_map(|sink| &sink.output.events);
+    WANTED.store(events.fold(0, |bits, &event| bits | 1 << event as u8), Relaxed);
+}
+
+#[inline]
+fn log(event: LogEvent, message: impl Fn() -> String) {
+    if WANTED.load(Relaxed) & 1 << event as u8 != 0 {
+        let mut sinks = SINKS.lock();
+        sinks.iter_mut().filter(|sink| sink.output.events.contains(&event)).for_each(|s| s.write(event, &message()));
+    }
+}
+
+/// Whether standard output has the event.
+pub(super) fn is_verbose(event: LogEvent) -> bool {
+    let has_it = |output: &LogOutput| output.destination == LogDestination::Stdout && output.events.contains(&event);
+    SINKS.lock().iter().any(|sink| has_it(&sink.output))
+}
+
+pub(super) fn set_verbose(event: LogEvent, on: bool) {
+    let (mut sinks, destination) = (SINKS.lock(), LogDestination::Stdout);
+    if sinks.iter().all(|sink| sink.output.destination != destination) {
+        let decorators = vec![Decorator::Uptime, Decorator::Level, Decorator::Tags];
+        sinks.extend(Sink::open(LogOutput { destination: destination.clone(), events: Vec::new(), decorators }));
+    }
+    for sink in sinks.iter_mut().filter(|sink| sink.output.destination == destination) {
+        sink.output.events.retain(|&other| other != event);
+        sink.output.events.extend(on.then_some(event));
+    }
+    note_wanted(&sinks);
+}
+
+fn describe_load(class: ClassRef, source: Source<'_>) -> String {
+    let source = match source {
+        Source::Image(module) => format!("jrt:/{module}"),
+        Source::BootPath(path) => path.display().to_string(),
+        Source::Stated(text) => mutf8::to_string_lossy(text).into_owned(),
+        Source::Unknown => "__JVM_DefineClass__".into(),
+    };
+    format!("{class:?} source: {source}")
+}
+
+pub fn observe(event: Event<'_>) {
+    match event {
+        Event::ClassLoaded { class, source } => log(LogEvent::ClassLoad, || describe_load(class, source)),
+        Event::ClassUnloaded(class) => {
+            log(LogEvent::ClassUnload, || format!("unloading class {class:?} {:#018x}", class.address()));
+        }
+        Event::Collected { collection, cause, .. } => log(LogEvent::Gc, || {
+            let scope = if collection.scope == Scope::Full { "Full" } else { "Young" };
+            let sizes = [collection.used_before, collection.used_after, vm().heap.statistics().committed()];
+            let ([before, after, committed], number) = (sizes.map(|bytes| bytes >> 20), vm().collector.count() - 1);
+            let pause = collection.pause.as_secs_f64() * 1e3;
+            format!("GC({number}) Pause {scope} ({cause}) {before}M->{after}M({committed}M) {pause:.3}ms")
+        }),
+        Event::OutOfMemory(message) if vm().options.memory.exit_on_out_of_memory => {
+            _ = writeln!(io::stdout(), "Terminating due to java.lang.OutOfMemoryError: {message}");
+            // SAFETY: the process ends at once, without running anything that other threads could race with.
+            unsafe { libc::_exit(OUT_OF_MEMORY_STATUS) }
+        }
+        _ => {}
+    }
+}
