@@ -73,7 +73,7 @@ fn work(queue: &Queue) {
     loop {
         match queue.take_hottest() {
             Some(task) => compile(&mut t, task.method, task.entry),
-            None => t.blocking(|| _ = queue.filled.wait_while(&mut queue.tasks.lock(), |tasks| tasks.is_empty())),
+            None => t.blocking(|| queue.filled.wait_while(&mut queue.tasks.lock(), |tasks| tasks.is_empty())),
         }
     }
 }

@@ -65,10 +65,7 @@ fn optimiser() -> &'static Optimiser {
 impl Jit {
     pub(crate) fn new(options: &Options) -> io::Result<Jit> {
         let (profiled, hierarchy_version, rewrites_constants, compile_nanoseconds, optimiser) = Default::default();
-        let mut policy = options.switches.optimise;
-        if policy == Optimise::Hot && !options.switches.log.iter().any(|topic| topic == "hot") {
-            policy = Optimise::Never;
-        }
+        let policy = options.switches.optimise;
         Ok(Jit { policy, profiled, hierarchy_version, rewrites_constants, compile_nanoseconds, optimiser })
     }
 
@@ -96,7 +93,9 @@ impl Jit {
 
     fn log(&self, event: fmt::Arguments<'_>) {
         if vm().logs("jit") {
-            eprintln!("{}", format!("[{:.3}s jit] {event}", vm().started.elapsed().as_secs_f64()));
+            // In one piece, since standard error has no buffer.
+            let line = format!("[{:.3}s jit] {event}\n", vm().started.elapsed().as_secs_f64());
+            eprint!("{line}");
         }
     }
 
