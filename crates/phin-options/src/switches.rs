@@ -15,7 +15,7 @@ pub struct Switches {
     pub verify_heap: bool,
     pub optimise: Optimise,
     pub intrinsics: bool,
-    /// Link lambdas, string concatenations and records' methods without running their bootstrap methods.
+    /// Link lambdas, string concatenations, records' methods and `VarHandle` calls without asking the JDK.
     pub native_linking: bool,
     /// Name compiled code for `perf`, in `/tmp/perf-PID.map`.
     pub perf_map: bool,

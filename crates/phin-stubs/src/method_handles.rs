@@ -48,7 +48,6 @@ impl ByPosition {
 }
 
 pub struct HandleStubs {
-    pub invoke_basic: usize,
     /// These enter the method that the last argument, a `MemberName`, stands for.
     pub link_to_static: ByPosition,
     pub link_to_special: ByPosition,
@@ -61,14 +60,21 @@ fn stack_argument(a: &mut Assembler, relative: i32) -> Mem {
     Rsp.at(8 * (1 + relative - REGISTER_ARGUMENTS as i32)).indexed(Rdx, 3)
 }
 
-impl HandleStubs {
-    pub fn generate(e: &mut Emitter, stubs: &Stubs, offsets: &HandleOffsets) -> HandleStubs {
-        let invoke_basic = e.stub(|a| {
-            a.mov(S32, Rax, field(Rdi, offsets.form));
-            a.mov(S32, Rax, field(Rax, offsets.entry));
-            a.mov(S32, Rax, field(Rax, offsets.target));
+impl HandleOffsets {
+    /// Generates the stub that enters its receiver's lambda form.
+    pub fn invoke_basic(&self, e: &mut Emitter) -> usize {
+        e.stub(|a| {
+            a.mov(S32, Rax, field(Rdi, self.form));
+            a.mov(S32, Rax, field(Rax, self.entry));
+            a.mov(S32, Rax, field(Rax, self.target));
             dispatch::enter(a);
-        });
+        })
+    }
+}
+
+impl HandleStubs {
+    /// `target` is [`HandleOffsets::target`].
+    pub fn generate(e: &mut Emitter, stubs: &Stubs, target: i32) -> HandleStubs {
         let link_to = |a: &mut Assembler, index: usize, has_receiver: bool, through: i32| {
             if has_receiver {
                 a.test(S32, Rdi, Rdi);
@@ -81,11 +87,10 @@ impl HandleStubs {
                 a.mov(S32, Rcx, word);
                 Rcx
             });
-            a.mov(S32, Rax, field(member, offsets.target));
+            a.mov(S32, Rax, field(member, target));
             a.jump_indirect(Rax.at(through));
         };
         HandleStubs {
-            invoke_basic,
             link_to_static: ByPosition::generate(e, |a, index| link_to(a, index, false, method::ENTRY)),
             link_to_special: ByPosition::generate(e, |a, index| link_to(a, index, true, method::ENTRY)),
             link_to_virtual: ByPosition::generate(e, |a, index| link_to(a, index, true, method::DISPATCH)),

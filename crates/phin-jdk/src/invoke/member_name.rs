@@ -7,6 +7,8 @@ use phin_classfile::ReferenceKind;
 use phin_vm::class::Selection;
 use phin_vm::{ClassRef, FieldRef, Handle, JResult, KnownField, MethodRef, Obj, Reference, Thread, errors};
 
+use crate::reflect;
+
 pub(super) const MEMBER_NAME: &str = "java/lang/invoke/MemberName";
 
 pub(super) static CLASS: KnownField<Reference> = KnownField::new(MEMBER_NAME, "clazz");
@@ -59,7 +61,7 @@ impl Member {
         let (class, flags) = match self {
             Member::Field { field, is_setter } => {
                 name.set(&OFFSET, field.offset());
-                (field.class, field_flags(field, is_setter))
+                (field.class, field_flags(t, field, is_setter))
             }
             Member::Method { method, dispatched_on } => {
                 let (class, target, kind) = entry_of(method, dispatched_on);
@@ -92,21 +94,15 @@ fn method_flags(method: MethodRef, kind: ReferenceKind) -> u32 {
     u32::from(method.flags().bits()) & METHOD_MODIFIERS | sort | sensitive | (kind as u32) << KIND_SHIFT
 }
 
-fn field_flags(field: FieldRef, is_setter: bool) -> u32 {
-    let (flags, class) = (field.flags(), field.class);
+fn field_flags(t: &Thread, field: FieldRef, is_setter: bool) -> u32 {
+    let flags = field.flags();
     let kind = match (flags.is_static(), is_setter) {
         (false, false) => ReferenceKind::GetField,
         (true, false) => ReferenceKind::GetStatic,
         (false, true) => ReferenceKind::PutField,
         (true, true) => ReferenceKind::PutStatic,
     };
-    let is_record = || {
-        class.flags().is_final()
-            && class.superclass().is_some_and(|superclass| superclass.name() == b"java/lang/Record")
-            && class.file().is_some_and(|file| file.record_components().is_some())
-    };
-    let trusted = flags.is_final() && (flags.is_static() || class.is_hidden() || is_record());
-    let trusted = if trusted { TRUSTED_FINAL } else { 0 };
+    let trusted = if reflect::is_trusted_final(t, field) { TRUSTED_FINAL } else { 0 };
     u32::from(flags.bits()) & FIELD_MODIFIERS | IS_FIELD | trusted | (kind as u32) << KIND_SHIFT
 }
 

@@ -9,7 +9,8 @@ use phin_vm::{ClassRef, JResult, KnownClass, KnownMethod, MethodRef, Thread};
 
 use super::call_sites::link_with_appendix;
 use super::member_name::MEMBER_NAME;
-use super::{UPCALLS, types};
+use super::types::Signature;
+use super::{UPCALLS, native_linking};
 
 static LINK_METHOD: KnownMethod = KnownMethod::new(
     UPCALLS,
@@ -17,20 +18,21 @@ static LINK_METHOD: KnownMethod = KnownMethod::new(
     "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
 );
 /// The stubs read these classes' fields.
-static READ_BY_STUBS: [KnownClass; 2] = [KnownClass::new("java/lang/invoke/LambdaForm"), KnownClass::new(MEMBER_NAME)];
+static NAME_CLASS: KnownClass = KnownClass::new(MEMBER_NAME);
+static FORM_CLASS: KnownClass = KnownClass::new("java/lang/invoke/LambdaForm");
 /// By method and argument count. Types do not matter, since every argument is one word.
 static INTRINSICS: Mutex<BTreeMap<(MethodRef, usize), MethodRef>> = Mutex::new(BTreeMap::new());
 
 /// The record that calls `method` with so many arguments, if the VM itself implements it.
 pub(super) fn intrinsic(t: &mut Thread, method: MethodRef, argument_count: usize) -> JResult<Option<MethodRef>> {
     let intrinsic = match method.name() {
-        b"invokeBasic" => Intrinsic::InvokeBasic,
+        b"invokeBasic" => FORM_CLASS.load(t).map(|_| Intrinsic::InvokeBasic)?,
         b"linkToStatic" => Intrinsic::LinkToStatic,
         b"linkToSpecial" => Intrinsic::LinkToSpecial,
         b"linkToVirtual" | b"linkToInterface" => Intrinsic::LinkToVirtual,
         _ => return Ok(None),
     };
-    READ_BY_STUBS.iter().try_for_each(|class| class.load(t).map(drop))?;
+    NAME_CLASS.load(t)?;
     let create = || method.intrinsic(method.class(), intrinsic, argument_count);
     Ok(Some(*INTRINSICS.lock().entry((method, argument_count)).or_insert_with(create)))
 }
@@ -40,7 +42,11 @@ pub fn link_polymorphic(t: &mut Thread, caller: ClassRef, method: MethodRef, des
     if let Some(intrinsic) = intrinsic(t, method, argument_count)? {
         return Ok(intrinsic);
     }
-    let (method_type, name) = (types::method_type(t, caller, descriptor)?, t.intern(method.name())?);
+    let signature = Signature::resolve(t, caller, descriptor)?;
+    if let Some(linked) = native_linking::link_access(t, caller, method, &signature)? {
+        return Ok(linked);
+    }
+    let (method_type, name) = (signature.method_type(t)?, t.intern(method.name())?);
     let (caller_mirror, holder) = (t.mirror(caller), t.mirror(method.class()));
     let kind = ReferenceKind::InvokeVirtual as i32;
     let arguments = [caller_mirror.into(), kind.into(), holder.into(), name.into(), method_type.into()];

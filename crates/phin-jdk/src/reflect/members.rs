@@ -159,13 +159,18 @@ fn reflect_method(t: &mut Thread, holder: ClassRef, method: Method<'_>) -> JResu
     Ok(executable)
 }
 
+/// Whether not even `setAccessible` lets the field be written.
+pub fn is_trusted_final(t: &Thread, field: FieldRef) -> bool {
+    let (holder, flags) = (field.class, field.flags());
+    flags.is_final() && (flags.is_static() || holder.is_hidden() || is_record(holder.mirror(t)))
+}
+
 pub fn new_field(t: &mut Thread, field: FieldRef) -> JResult<Handle> {
     let (holder, declaration, flags) = (field.class, field.declaration(), field.flags());
     let reflected = FIELDS.create(t, holder, declaration.signature(), declaration.annotations())?;
     fill(t, reflected, &FIELD_NAME, |t| t.intern(declaration.name()))?;
     fill(t, reflected, &FIELD_TYPE, |t| type_mirror(t, holder, declaration.descriptor()))?;
-    let trusted = flags.is_final() && (flags.is_static() || holder.is_hidden() || is_record(holder.mirror(t)));
-    t.get(reflected).set(&TRUSTED_FINAL, trusted.into());
+    t.get(reflected).set(&TRUSTED_FINAL, is_trusted_final(t, field).into());
     t.get(reflected).set(&FIELD_SLOT, field.index as i32);
     t.get(reflected).set(&FIELD_MODIFIERS, flags.bits().into());
     Ok(reflected)

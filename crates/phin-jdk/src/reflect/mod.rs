@@ -18,11 +18,11 @@ mod stack_walk;
 mod widening;
 
 pub use loaders::{define_class, define_class_in};
-pub use members::{field_of, method_of, new_executable, new_field};
+pub use members::{field_of, is_trusted_final, method_of, new_executable, new_field};
 use phin_classfile::descriptor::Kind;
 use phin_vm::execution::NativeTable;
 use phin_vm::{ClassRef, Handle, JResult, KnownField, Reference, Thread, Thrown, classes, errors};
-pub use security::check_package_access;
+pub use security::{check_package_access, has_security_manager};
 pub use stack_trace::stack_trace_elements;
 
 pub static NATIVES: &[&NativeTable] = &[

@@ -376,11 +376,11 @@ impl MethodRef {
     }
 
     /// A record for a call site in `owner`, with `argument_count` arguments, of this signature polymorphic method.
-    /// `MethodHandle`, `LambdaForm` and `MemberName` must be loaded.
+    /// `MemberName` must be loaded, and for `invokeBasic` so must `LambdaForm`.
     pub fn intrinsic(self, owner: ClassRef, intrinsic: Intrinsic, argument_count: usize) -> MethodRef {
         let (stubs, last) = (vm().machine.handle_stubs(), argument_count.saturating_sub(1));
         let code = match intrinsic {
-            Intrinsic::InvokeBasic => stubs.invoke_basic,
+            Intrinsic::InvokeBasic => vm().machine.invoke_basic_stub(),
             Intrinsic::LinkToStatic => stubs.link_to_static.at(last),
             Intrinsic::LinkToSpecial => stubs.link_to_special.at(last),
             Intrinsic::LinkToVirtual => stubs.link_to_virtual.at(last),

@@ -22,6 +22,7 @@ pub struct Machine {
     pub stubs: Stubs,
     handle_stubs: OnceLock<HandleStubs>,
     append_stubs: OnceLock<ByPosition>,
+    invoke_basic_stub: OnceLock<usize>,
     /// Where the next stubs go.
     next_stub: Mutex<usize>,
     perf_map: Option<Mutex<File>>,
@@ -47,8 +48,9 @@ impl Machine {
         crash::install_signal_handlers()?;
         let perf_map = options.switches.perf_map.then(|| File::create(format!("/tmp/perf-{}.map", std::process::id())));
         let perf_map = perf_map.transpose()?.map(Mutex::new);
-        let (handle_stubs, append_stubs, next_stub) = (OnceLock::new(), OnceLock::new(), Mutex::new(next));
-        let machine = Machine { stubs, handle_stubs, append_stubs, next_stub, perf_map, _spaces: spaces };
+        let ((handle_stubs, append_stubs, invoke_basic_stub), next_stub) = (Default::default(), Mutex::new(next));
+        let machine =
+            Machine { stubs, handle_stubs, append_stubs, invoke_basic_stub, next_stub, perf_map, _spaces: spaces };
         machine.name_code(space::STUBS.start, space::STUBS.len(), || "stubs");
         Ok(machine)
     }
@@ -63,13 +65,18 @@ impl Machine {
     }
 
     pub(crate) fn handle_stubs(&self) -> &HandleStubs {
-        self.handle_stubs.get_or_init(|| {
+        self.handle_stubs
+            .get_or_init(|| self.install_stubs(|e| HandleStubs::generate(e, &self.stubs, TARGET.offset() as i32)))
+    }
+
+    pub(crate) fn invoke_basic_stub(&self) -> usize {
+        *self.invoke_basic_stub.get_or_init(|| {
             let offsets = HandleOffsets {
                 form: FORM.offset() as i32,
                 entry: ENTRY.offset() as i32,
                 target: TARGET.offset() as i32,
             };
-            self.install_stubs(|emitter| HandleStubs::generate(emitter, &self.stubs, &offsets))
+            self.install_stubs(|emitter| offsets.invoke_basic(emitter))
         })
     }
 

@@ -1,4 +1,4 @@
-# phin links lambdas, string concatenations and records' methods without running their bootstrap methods.
+# phin links lambdas, string concatenations, records' methods and VarHandle calls without asking the JDK.
 # A program must not be able to tell, so each one runs that way and then with the JDK's own bootstrap methods.
 # jdk: 17
 build() {
@@ -12,7 +12,7 @@ build() {
 run() {
     for switch in "" --no-native-linking; do
         export PHIN_OPTIONS="${PHIN_OPTIONS:-} $switch"
-        for main in "out Shapes" "old Shapes" "out Concats" "plain Concats" "out Records" "out Watcher"; do
+        for main in "out Shapes" "old Shapes" "out Concats" "plain Concats" "out Records" "out Accesses" "out Watcher"; do
             echo "== $main"
             java -cp $main
         done

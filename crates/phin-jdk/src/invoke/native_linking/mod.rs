@@ -11,10 +11,12 @@ mod conversions;
 mod lambda;
 mod lambda_class;
 mod record;
+mod var_handle;
 
 use phin_classfile::{ClassFile, Constant, CpIndex, DynamicRef, MemberKind, ReferenceKind};
 use phin_vm::{ClassRef, JResult, MethodRef, Thread, vm};
 
+pub(super) use self::var_handle::link_access;
 use super::types::Signature;
 
 /// The release whose bootstrap methods these linkers match.
@@ -96,8 +98,12 @@ macro_rules! regular {
 
 use regular;
 
+fn is_enabled() -> bool {
+    vm().options.switches.native_linking && vm().jdk.feature_version() == FEATURE_VERSION
+}
+
 pub(super) fn link(t: &mut Thread, caller: ClassRef, site: DynamicRef<'_>) -> JResult<Option<MethodRef>> {
-    if !vm().options.switches.native_linking || vm().jdk.feature_version() != FEATURE_VERSION {
+    if !is_enabled() {
         return Ok(None);
     }
     let file = regular!(caller.file());
