@@ -47,7 +47,8 @@ impl Binding {
 
     fn set(method: MethodRef, function: usize) {
         let fits = parameters(method).count() <= PACKED_PARAMETERS;
-        let packed = parameters(method).enumerate().filter(|_| fits).map(|(at, passing)| (passing as usize) << (2 * at));
+        let packed =
+            parameters(method).enumerate().filter(|_| fits).map(|(at, passing)| (passing as usize) << (2 * at));
         method.jni_function.store(packed.sum::<usize>() << ADDRESS_BITS | function, Release);
     }
 
@@ -77,7 +78,10 @@ impl Binding {
     pub fn look_up(t: &mut Thread, method: MethodRef) -> JResult<usize> {
         let loader = method.class().loader();
         let names = symbol_names(method.class().name(), method.name(), method.descriptor());
-        let mut found = names.iter().filter(|_| loader.is_boot()).find_map(|name| libraries::libjava_symbol(&CString::new(&**name).ok()?));
+        let mut found = names
+            .iter()
+            .filter(|_| loader.is_boot())
+            .find_map(|name| libraries::libjava_symbol(&CString::new(&**name).ok()?));
         for name in &names {
             if found.is_none() {
                 let arguments = [t.handle(loader.object(t)).into(), t.new_string(name)?.into()];
@@ -86,7 +90,8 @@ impl Binding {
                 }
             }
         }
-        let function = found.ok_or_else(|| t.throw(errors::UNSATISFIED_LINK, format!("'{}'", method.external_name())))?;
+        let function =
+            found.ok_or_else(|| t.throw(errors::UNSATISFIED_LINK, format!("'{}'", method.external_name())))?;
         Binding::set(method, function);
         Ok(function)
     }

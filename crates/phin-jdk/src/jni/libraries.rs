@@ -23,7 +23,11 @@ fn dlopen(path: &Path) -> Result<*mut c_void, String> {
     // do is the responsibility of the program that asks for it.
     unsafe {
         let library = libc::dlopen(if is_vm { ptr::null() } else { path.as_ptr() }, libc::RTLD_LAZY);
-        if library.is_null() { Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned()) } else { Ok(library) }
+        if library.is_null() {
+            Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned())
+        } else {
+            Ok(library)
+        }
     }
 }
 
@@ -33,9 +37,9 @@ fn open(path: &Path) -> Result<*mut c_void, String> {
     let mut supplied = Vec::new();
     loop {
         let error = match dlopen(path) {
- Ok(library) => return Ok(library),
- Err(error) => error,
- };
+            Ok(library) => return Ok(library),
+            Err(error) => error,
+        };
         let missing = error.split(':').next().filter(|name| !name.contains('/')).map(str::to_owned);
         match missing.filter(|name| !supplied.contains(name)) {
             Some(name) if dlopen(&vm().jdk.library_folder().join(&name)).is_ok() => supplied.push(name),

@@ -26,6 +26,8 @@ macro_rules! jni {
     }};
 }
 
+pub(crate) use jni;
+
 #[macro_use]
 mod abi;
 mod arrays;
@@ -47,12 +49,13 @@ pub use libraries::{libjava_symbol, load_libjava};
 pub use native_call::call_native;
 pub use objects::new_direct_buffer;
 use phin_vm::{Handle, JResult, Thread};
+pub(crate) use table::row;
 pub use table::{Function, equip};
 
 use crate::boundary::{Env, Zero};
 
 /// What an entry gives to C code.
-trait Answer: Zero + Sized {
+pub trait Answer: Zero + Sized {
     /// The local reference in the answer, which must outlive the function's other handles.
     fn local(&mut self) -> Option<&mut Handle> {
         None
@@ -90,7 +93,7 @@ impl Answer for Status {}
 /// # Safety
 /// As for [`Env::enter`].
 #[inline]
-unsafe fn enter<R: Answer>(env: Env, body: impl FnOnce(&mut Thread) -> JResult<R>) -> R {
+pub unsafe fn enter<R: Answer>(env: Env, body: impl FnOnce(&mut Thread) -> JResult<R>) -> R {
     let scoped = |t: &mut Thread| {
         let mark = t.handle_mark();
         let earlier = t.check_pending().err().map(|thrown| t.catch(thrown));

@@ -19,7 +19,12 @@ unsafe extern "C" fn jio_vfprintf(file: *mut FILE, format: *const c_char, argume
 
 /// Unlike `vsnprintf`, gives -1 if the text does not fit.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn jio_vsnprintf(buffer: *mut c_char, size: isize, format: *const c_char, list: *mut VaList) -> c_int {
+unsafe extern "C" fn jio_vsnprintf(
+    buffer: *mut c_char,
+    size: isize,
+    format: *const c_char,
+    list: *mut VaList,
+) -> c_int {
     // SAFETY: the caller follows the contract of `vsnprintf`.
     let length = (size > 0).then(|| unsafe { vsnprintf(buffer, size as usize, format, list) });
     length.filter(|&length| (length as isize) < size).unwrap_or(-1)

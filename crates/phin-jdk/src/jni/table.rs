@@ -28,11 +28,14 @@ impl Function {
 
 const LENGTH: usize = 234;
 
+/// A run of a table's entries.
 macro_rules! row {
     ($($function:expr),* $(,)?) => {
         &[$(Function($function as *const ())),*]
     };
 }
+
+pub(crate) use row;
 
 /// The three forms of a call, for one type of result.
 macro_rules! call_forms {

@@ -5,9 +5,9 @@ use std::fmt::Write as _;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
@@ -16,8 +16,6 @@ use phin_heap::Scope;
 use phin_options::{Decorator, LogDestination, LogEvent, LogOutput};
 use phin_vm::loading::Source;
 use phin_vm::{ClassRef, Event, vm};
-
-const OUT_OF_MEMORY_STATUS: i32 = 3;
 
 /// A bit for each kind of event that may be logged. All are set until the options have been read.
 static WANTED: AtomicU8 = AtomicU8::new(u8::MAX);
@@ -65,7 +63,7 @@ fn create_file(pattern: &Path) -> Option<File> {
     File::create(&path).inspect_err(report).ok()
 }
 
-fn since_epoch() -> Duration {
+pub(super) fn since_epoch() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
@@ -85,7 +83,8 @@ pub(super) fn calendar_time(format: &CStr, utc: bool) -> String {
 pub(super) fn read_clock(clock: libc::clockid_t) -> Option<Duration> {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer leads to a `timespec`.
-    (unsafe { libc::clock_gettime(clock, &mut time) } == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+    (unsafe { libc::clock_gettime(clock, &mut time) } == 0)
+        .then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
 }
 
 fn decoration(decorator: Decorator, event: LogEvent) -> String {
@@ -126,15 +125,15 @@ pub(super) fn is_verbose(event: LogEvent) -> bool {
     SINKS.lock().iter().any(|sink| has_it(&sink.output))
 }
 
-pub(super) fn set_verbose(event: LogEvent, on: bool) {
+pub(super) fn set_verbose(events: &[LogEvent], on: bool) {
     let (mut sinks, destination) = (SINKS.lock(), LogDestination::Stdout);
     if sinks.iter().all(|sink| sink.output.destination != destination) {
         let decorators = vec![Decorator::Uptime, Decorator::Level, Decorator::Tags];
         sinks.extend(Sink::open(LogOutput { destination: destination.clone(), events: Vec::new(), decorators }));
     }
     for sink in sinks.iter_mut().filter(|sink| sink.output.destination == destination) {
-        sink.output.events.retain(|&other| other != event);
-        sink.output.events.extend(on.then_some(event));
+        sink.output.events.retain(|event| !events.contains(event));
+        sink.output.events.extend(events.iter().filter(|_| on));
     }
     note_wanted(&sinks);
 }
@@ -149,7 +148,7 @@ fn describe_load(class: ClassRef, source: Source<'_>) -> String {
     format!("{class:?} source: {source}")
 }
 
-pub fn observe(event: Event<'_>) {
+pub(super) fn report(event: Event<'_>) {
     match event {
         Event::ClassLoaded { class, source } => log(LogEvent::ClassLoad, || describe_load(class, source)),
         Event::ClassUnloaded(class) => {
@@ -162,11 +161,6 @@ pub fn observe(event: Event<'_>) {
             let pause = collection.pause.as_secs_f64() * 1e3;
             format!("GC({number}) Pause {scope} ({cause}) {before}M->{after}M({committed}M) {pause:.3}ms")
         }),
-        Event::OutOfMemory(message) if vm().options.memory.exit_on_out_of_memory => {
-            _ = writeln!(io::stdout(), "Terminating due to java.lang.OutOfMemoryError: {message}");
-            // SAFETY: the process ends at once, without running anything that other threads could race with.
-            unsafe { libc::_exit(OUT_OF_MEMORY_STATUS) }
-        }
         _ => {}
     }
 }

@@ -32,7 +32,7 @@ fn refuse(t: &mut Thread) -> JResult<Handle> {
 
 /// A counter lasts for good.
 fn create(t: &mut Thread, kind: &str, name: Handle, initial: &[u8], size: usize) -> JResult<Handle> {
-    let name = t.get(name).non_null().map(|name| name.to_rust_string()).ok_or_else(|| t.throw_null_pointer())?;
+    let name = super::text_of(t, name)?;
     let mut names = NAMES.lock();
     if names.contains(&name) {
         drop(names);

@@ -61,7 +61,10 @@ pub(super) fn cpu_time(record: &ThreadRecord, with_system: bool) -> Option<Durat
 }
 
 fn synchronizer_owner(object: Obj<'_>) -> Option<Obj<'_>> {
-    SYNCHRONIZER.lookup().filter(|&class| object.is_instance_of(class)).and_then(|_| object.reference(&OWNER).non_null())
+    SYNCHRONIZER
+        .lookup()
+        .filter(|&class| object.is_instance_of(class))
+        .and_then(|_| object.reference(&OWNER).non_null())
 }
 
 impl Snapshot {
