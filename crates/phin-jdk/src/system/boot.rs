@@ -7,17 +7,20 @@ use phin_classfile::descriptor::Kind;
 use phin_classpath::Jdk;
 use phin_options::Options;
 use phin_vm::thread::STACK_RESERVE;
-use phin_vm::{Handle, JResult, KnownClass, KnownMethod, Thread, Vm, classes, vm};
+use phin_vm::exception::Backtrace;
+use phin_vm::{Handle, JResult, KnownClass, KnownField, KnownMethod, Obj, Reference, Thread, Vm, classes, vm};
 
 use super::{lifecycle, machine, signals};
 use crate::boundary::Env;
 use crate::{host, jni};
 
 const SUPPORTED_JDK: u32 = 17;
-const DEFAULT_STACK: u64 = 1 << 20;
+pub(crate) const DEFAULT_STACK: u64 = 1 << 20;
+const LONGEST_CAUSE_CHAIN: usize = 16;
 
 const SYSTEM: &str = "java/lang/System";
 const GROUP: &str = "java/lang/ThreadGroup";
+static CAUSE: KnownField<Reference> = KnownField::new("java/lang/Throwable", "cause");
 static PHASE_1: KnownMethod = KnownMethod::new(SYSTEM, "initPhase1", "()V");
 static PHASE_2: KnownMethod = KnownMethod::new(SYSTEM, "initPhase2", "(ZZ)I");
 static PHASE_3: KnownMethod = KnownMethod::new(SYSTEM, "initPhase3", "()V");
@@ -62,13 +65,15 @@ pub fn create_vm(options: &Options, jdk: Jdk) -> Result<(*mut JavaVM, *mut JNIEn
     Ok((jni::java_vm(), env.as_ptr()))
 }
 
-fn describe_failure(t: &mut Thread, exception: Handle) -> String {
-    let mut text = t.describe_exception(t.get(exception));
-    if vm().logs("boot") {
-        let trace = phin_vm::exception::Backtrace::of(t.get(exception)).map(|trace| trace.entries);
-        trace.into_iter().flatten().for_each(|entry| text += &format!("\n\tat {:?}, offset {}", entry.method, entry.bci));
-    }
-    text
+/// The exception and its causes, with their traces. Too little of the library may work for it to print them.
+fn describe_failure(t: &Thread, exception: Handle) -> String {
+    let cause = |&exception: &_| Obj::reference(exception, &CAUSE).non_null().filter(|&cause| cause != exception);
+    let describe = |exception| {
+        let frames = Backtrace::of(exception).into_iter().flat_map(|trace| trace.entries);
+        frames.fold(t.describe_exception(exception), |text, frame| format!("{text}\n\tat {:?}", frame.method))
+    };
+    let chain = std::iter::successors(Some(t.get(exception)), cause).take(LONGEST_CAUSE_CHAIN);
+    chain.map(describe).collect::<Vec<_>>().join("\nCaused by: ")
 }
 
 fn start_library(t: &mut Thread) -> JResult<()> {

@@ -26,7 +26,12 @@ impl ClassRef {
 
     /// The `java.lang.Module`.
     pub fn module_object(self, t: &Thread) -> Obj<'_> {
-        self.module().map_or_else(|| self.loader.unnamed_module(t), |module| module.object(t))
+        match self.module() {
+            Some(module) => module.object(t),
+            // The library tells that `java.base` is not yet defined by its classes having no module.
+            None if classes::OBJECT.lookup().is_some_and(|object| object.module().is_none()) => Obj::NULL,
+            None => self.loader.unnamed_module(t),
+        }
     }
 
     /// Brings the mirror up to date once the module of an early class exists.
