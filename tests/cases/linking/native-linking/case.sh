@@ -1,8 +1,9 @@
 # phin links lambdas, string concatenations, records' methods and VarHandle calls without asking the JDK.
 # A program must not be able to tell, so each one runs that way and then with the JDK's own bootstrap methods.
 # jdk: 17
+ASM=--add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
 build() {
-    javac -encoding UTF-8 -d out *.java
+    javac $ASM -encoding UTF-8 -d out *.java
     mkdir watched
     mv out/Watched*.class watched
     rm watched/'Watched$Gone.class'
@@ -16,5 +17,6 @@ run() {
             echo "== $main"
             java -cp $main
         done
+        java $ASM -cp out Irregular
     done
 }
