@@ -24,6 +24,9 @@ pub fn check_instantiable<C: Class>(class: C) -> Checked<(), C> {
     if class.flags().intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE) || class.file().is_none() {
         return Err(LinkProblem::NotInstantiable { class }.into());
     }
+    if class.name() == b"java/lang/Class" {
+        return Err(LinkProblem::NewMirror { class }.into());
+    }
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! `Method.invoke` and `Constructor.newInstance`. Java code has already checked access.
 
-use phin_classfile::descriptor::Kind;
+use phin_classfile::descriptor::{Kind, java_method};
 use phin_vm::execution::NativeTable;
 use phin_vm::{Handle, JResult, KnownMethod, Thread, Thrown, Value, errors, natives};
 use smallvec::SmallVec;
@@ -60,6 +60,16 @@ fn invoke(t: &mut Thread, reflected: Handle, receiver: Handle, arguments: Handle
     let receiver = if method.flags().is_static() { None } else { Some(require(t, receiver)?) };
     if receiver.is_some_and(|receiver| !t.get(receiver).is_instance_of(method.class())) {
         return Err(t.throw(errors::ILLEGAL_ARGUMENT, "object is not an instance of declaring class"));
+    }
+    if let Some(class) = receiver.map(|receiver| t.get(receiver).class())
+        && method.flags().is_abstract()
+        && !method.class().is_interface()
+        && method.select(class).is_err()
+    {
+        // HotSpot words this differently from the error of a call instruction.
+        let missing = java_method(class.name(), method.name(), method.descriptor());
+        let thrown = t.throw(errors::ABSTRACT_METHOD, format!("'{missing}'"));
+        return Err(wrap(t, thrown));
     }
     let values = convert(t, reflected, receiver, arguments)?;
     let result = t.invoke_virtual(method, &values).map_err(|thrown| wrap(t, thrown))?;

@@ -121,7 +121,8 @@ fn type_annotations(t: &mut Thread, class: Handle) -> JResult<Handle> {
 }
 
 fn protection_domain(t: &mut Thread, class: Handle) -> JResult<Handle> {
-    Ok(t.handle(t.class_of_mirror(class).protection_domain(t)))
+    let class = t.class_of_mirror(class);
+    Ok(if class.is_array() { Handle::NULL } else { t.handle(class.protection_domain(t)) })
 }
 
 fn signers(t: &mut Thread, class: Handle) -> JResult<Handle> {

@@ -24,7 +24,7 @@ fn file_of(holder: ClassRef) -> &'static ClassFile {
 
 pub(super) fn check_bounds(t: &mut Thread, file: &ClassFile, index: i32) -> JResult<CpIndex> {
     match u16::try_from(index) {
-        Ok(index) if (1..file.constant_count()).contains(&index.into()) => Ok(CpIndex(index)),
+        Ok(index) if usize::from(index) < file.constant_count() => Ok(CpIndex(index)),
         _ => Err(t.throw(errors::ILLEGAL_ARGUMENT, "Constant pool index out of bounds")),
     }
 }

@@ -88,7 +88,7 @@ fn stack_context(t: &mut Thread) -> JResult<Handle> {
     Ok(context)
 }
 
-fn has_security_manager(t: &Thread) -> bool {
+pub fn has_security_manager(t: &Thread) -> bool {
     static OFFSET: OnceLock<Option<u32>> = OnceLock::new();
     SYSTEM.lookup().is_some_and(|system| {
         let offset = OFFSET.get_or_init(|| system.offset_of_field("security"));

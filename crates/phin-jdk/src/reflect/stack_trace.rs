@@ -53,13 +53,12 @@ pub(super) fn describe_frame(t: &mut Thread, element: Handle, method: MethodRef,
     Ok(())
 }
 
-/// A `StackTraceElement[]` of the frames that are not hidden.
+/// A `StackTraceElement[]` for a thread dump. As in HotSpot 17, it shows hidden frames too.
 pub fn stack_trace_elements(t: &mut Thread, frames: &[JavaFrame]) -> JResult<Handle> {
     // The frames may be another thread's, and may be gone by the next collection.
     let _loaded: Vec<_> = frames.iter().map(|frame| frame.method.class().unit().pin()).collect();
-    let shown: Vec<_> = frames.iter().filter(|frame| !frame.method.is_hidden()).collect();
     let class = ELEMENT_CLASS.initialised(t)?;
-    t.new_object_array(class, shown, |t, frame| {
+    t.new_object_array(class, frames, |t, frame| {
         let element = t.new_instance(class)?;
         describe_frame(t, element, frame.method, frame.bci).map(|()| element)
     })

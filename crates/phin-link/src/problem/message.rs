@@ -41,12 +41,11 @@ impl<C: Class> LinkProblem<C> {
             FinalOverridden { class, overridden } => {
                 format!("class {} overrides final method {}.{}", name(class), name(overridden.class), raw(overridden))
             }
-            DuplicateDefinition { existing } => format!(
-                "loader {} attempted duplicate {} definition for {}. ({})",
-                loader(existing),
-                kind(existing),
-                name(existing),
-                with_parent(existing)
+            DuplicateDefinition { ref loader, class } => format!(
+                "loader {loader} attempted duplicate {} definition for {}. ({})",
+                kind(class),
+                name(class),
+                with_parent(class)
             ),
 
             InaccessibleClass { accessor, class, role, denial } => inaccessible_class(accessor, class, role, denial),
@@ -63,7 +62,7 @@ impl<C: Class> LinkProblem<C> {
             NoSuchConstructor { ref wanted } => {
                 format!("{}: method '{}' not found", name(wanted.class), bare(&wanted.name, &wanted.descriptor))
             }
-            NotInstantiable { class } => name(class),
+            NotInstantiable { class } | NewMirror { class } => name(class),
             WrongClassKind { named } if named.flags().is_interface() => {
                 format!("Found interface {}, but class was expected", name(named))
             }

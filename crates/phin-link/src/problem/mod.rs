@@ -37,8 +37,10 @@ pub enum LinkProblem<C> {
         overridden: Member<C>,
     },
     /// The defining loader of `existing` tried to define that name again.
+    /// `loader` already has another class of this one's name.
     DuplicateDefinition {
-        existing: C,
+        loader: String,
+        class: C,
     },
 
     // Resolving.
@@ -71,6 +73,10 @@ pub enum LinkProblem<C> {
         wanted: NamedMethod<C>,
     },
     NotInstantiable {
+        class: C,
+    },
+    /// Only the VM makes instances of `java.lang.Class`.
+    NewMirror {
         class: C,
     },
     /// An interface where a class is needed, or the reverse.
@@ -242,6 +248,7 @@ impl<C> LinkProblem<C> {
             | NonPublicImplementation { .. } => ErrorClass::IllegalAccess,
             NoSuchField { .. } => ErrorClass::NoSuchField,
             NoSuchMethod { .. } | NoSuchConstructor { .. } => ErrorClass::NoSuchMethod,
+            NewMirror { .. } => ErrorClass::IllegalAccess,
             NotInstantiable { .. } => ErrorClass::Instantiation,
             NotImplemented { .. } | NoDefault { .. } | AbstractCall { .. } => ErrorClass::AbstractMethod,
             DuplicateDefinition { .. }

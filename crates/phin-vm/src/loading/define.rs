@@ -93,8 +93,8 @@ impl Thread {
         let name: Box<[u8]> = name.unwrap_or(file.name()).into();
         if name.starts_with(b"java/") && !loader.is_privileged() {
             let message = format!(
-                "Class loader (instance of): {:?} tried to load prohibited package name: {}",
-                loader.object(self).class(),
+                "Class loader (instance of): {} tried to load prohibited package name: {}",
+                loader.describe(self),
                 external_name(package_name(&name))
             );
             return Err(self.throw(errors::SECURITY, message));
@@ -106,12 +106,15 @@ impl Thread {
                 self.once_at_a_time(step, |t| t.load_supertypes(loader, &name, &file))?
             }
         };
-        if let Some(existing) = loader.lookup(&name).filter(|_| hidden.is_none()) {
+        if let Some(existing) = loader.lookup(&name).filter(|existing| hidden.is_none() && existing.loader() == loader)
+        {
             let raced = loader.is_boot() && matches!(source, Source::Image(_) | Source::BootPath(_));
             return if raced {
                 Ok(existing)
             } else {
-                self.obey(Err(LinkProblem::DuplicateDefinition { existing }.into()))
+                self.obey(Err(
+                    LinkProblem::DuplicateDefinition { loader: loader.describe(self), class: existing }.into()
+                ))
             };
         }
         self.make_room_for_class(loader, file.bytes().len())?;

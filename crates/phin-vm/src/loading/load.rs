@@ -134,15 +134,38 @@ impl Thread {
         {
             return self.record_initiation(loader, class).map(Some);
         }
+        // JVMS 5.3.5: a class that is waiting for its supertypes cannot be one of them.
+        let is_waiting = |step: &InProgress| step.supertypes && step.loader == loader && *step.name == *name;
+        if self.record().loading.borrow().iter().any(is_waiting) {
+            return Err(self.throw(errors::CLASS_CIRCULARITY, mutf8::to_string_lossy(name)));
+        }
         if loader.is_parallel_capable(self) {
             return self.call_load_class(loader, name);
         }
-        self.serialised(loader, |t| match loader.lookup(name) {
-            Some(class) => Ok(Some(class)),
-            None => t.once_at_a_time(InProgress { loader, supertypes: false, name: name.into() }, |t| {
-                t.call_load_class(loader, name)
-            }),
+        self.serialised(loader, |t| {
+            t.once_at_a_time(InProgress { loader, supertypes: false, name: name.into() }, |t| t.ask_alone(loader, name))
         })
+    }
+
+    /// The thread holds the loader's lock. Old loaders avoid deadlock by waiting on that lock, which lets other threads
+    /// in, and they count on the VM never to ask for one class twice at a time.
+    fn ask_alone(&mut self, loader: LoaderRef, name: &[u8]) -> JResult<Option<ClassRef>> {
+        let is_free = || loader.requests.lock().iter().all(|requested| **requested != *name);
+        loop {
+            if let Some(class) = loader.lookup(name) {
+                return Ok(Some(class));
+            }
+            if is_free() {
+                break;
+            }
+            let lock = self.handle(loader.object(self));
+            self.notify(lock, true)?;
+            self.step_aside(lock, is_free);
+        }
+        loader.requests.lock().push(name.into());
+        let answer = self.call_load_class(loader, name);
+        loader.requests.lock().retain(|requested| **requested != *name);
+        answer
     }
 
     fn call_load_class(&mut self, loader: LoaderRef, name: &[u8]) -> JResult<Option<ClassRef>> {
@@ -160,7 +183,7 @@ impl Thread {
         let problem = match loader.lookup(class.name()) {
             // The boot loader has no lock, so threads may race to define a class; the first wins.
             Some(existing) if existing == class || loader.is_boot() => return Ok(existing),
-            Some(existing) => LinkProblem::DuplicateDefinition { existing },
+            Some(_) => LinkProblem::DuplicateDefinition { loader: loader.describe(self), class },
             None => match constraints.check_load(class.name(), loader, class) {
                 Ok(()) => {
                     loader.record(class);

@@ -42,6 +42,8 @@ pub struct Loader {
     pub(super) boot_unnamed_module: OnceLock<RootCell>,
     /// The classes that the loader has initiated, each with the hash of its name.
     classes: Mutex<HashTable<(u64, ClassRef)>>,
+    /// The names that some thread is asking for, if the loader is not parallel capable.
+    pub(super) requests: Mutex<Vec<Box<[u8]>>>,
     pub(super) packages: Mutex<HashTable<Arc<Package>>>,
     pub(super) modules: Mutex<Vec<Arc<Module>>>,
 }
@@ -88,6 +90,7 @@ impl LoaderRef {
             object,
             boot_unnamed_module: OnceLock::new(),
             classes: Mutex::new(HashTable::with_capacity(if kind == Kind::Boot { 800 } else { 0 })),
+            requests: Mutex::default(),
             packages: Mutex::default(),
             modules: Mutex::default(),
         }))))

@@ -231,9 +231,9 @@ impl Thread {
         }
         for package in packages.iter().filter(|_| !is_base) {
             if !loader.is_privileged() && (package == b"java" || package.starts_with(b"java/")) {
-                let (class, package) = (loader.object(self).class(), external_name(package));
+                let (loader, package) = (loader.describe(self), external_name(package));
                 let message =
-                    format!("Class loader (instance of): {class:?} tried to define prohibited package name: {package}");
+                    format!("Class loader (instance of): {loader} tried to define prohibited package name: {package}");
                 return Err((errors::ILLEGAL_ARGUMENT, message));
             }
             let place = match loader.lookup_package(package) {

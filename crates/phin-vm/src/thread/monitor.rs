@@ -126,6 +126,15 @@ impl Thread {
         if notified { Ok(()) } else { self.check_interrupt(None) }
     }
 
+    /// Gives up a lock that the thread holds until `is_over`, which is polled. Unlike a wait, it ignores interrupts.
+    pub(crate) fn step_aside(&mut self, object: Handle, is_over: impl Fn() -> bool) {
+        self.release(self.get(object));
+        while !is_over() {
+            self.blocking(|| std::thread::sleep(Duration::from_millis(1)));
+        }
+        self.acquire(object);
+    }
+
     /// `Object.notify` and `notifyAll`. Waiters only move to the entry queue, to be woken as the lock comes free.
     pub fn notify(&mut self, object: Handle, all: bool) -> JResult<()> {
         self.check_owner(object)?;
