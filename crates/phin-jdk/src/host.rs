@@ -10,7 +10,7 @@ pub(crate) struct Jdk;
 
 impl Host for Jdk {
     fn builtin(&self, method: MethodRef) -> Option<Native> {
-        let tables = [system::NATIVES, reflect::NATIVES, invoke::NATIVES].into_iter().flatten();
+        let tables = [system::NATIVES, reflect::NATIVES, invoke::NATIVES, management::NATIVES].into_iter().flatten();
         tables.filter(|table| table.class.as_bytes() == method.class().name()).find_map(|table| table.find(method))
     }
 

@@ -59,7 +59,8 @@ jni! {
         }
         let (stored, element) = (value.class(), component.element());
         let rest = "[]".repeat(phin_classfile::descriptor::dimensions(component.name()));
-        Err(t.throw(errors::ARRAY_STORE, format!("type mismatch: can not store {stored:?} to {element:?}[{index}]{rest}")))
+        let message = format!("type mismatch: can not store {stored:?} to {element:?}[{index}]{rest}");
+        Err(t.throw(errors::ARRAY_STORE, message))
     }
 
     /// `LETTER` is the element's descriptor.

@@ -1,4 +1,4 @@
-//! `Call*Method` and `NewObject`. One function serves every primitive result type, since it fills both result registers.
+//! `Call*Method` and `NewObject`. One function serves every primitive result, since it fills both result registers.
 
 use phin_classfile::descriptor::{self, Kind};
 use phin_vm::{Handle, JResult, MethodRef, Thread, Value};

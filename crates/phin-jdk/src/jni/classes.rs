@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Acquire;
 
-use phin_classfile::{MemberKey, mutf8};
+use phin_classfile::{ClassFile, CpIndex, MemberKey, mutf8};
 use phin_vm::{ClassRef, Handle, JResult, KnownClass, KnownMethod, LoaderRef, MethodRef, Obj, Thread, errors};
 
 use super::{Answer, c_slice};
@@ -58,8 +58,9 @@ fn context_loader(t: &mut Thread) -> JResult<LoaderRef> {
 /// HotSpot words a missing method in one way if it has met the name in any class, and in another if not. There is no
 /// table of all names here, so this asks the classes that are likely to have it.
 pub(super) fn is_known_name(t: &Thread, class: ClassRef, name: &[u8]) -> bool {
-    let mut files = class.lineage().chain(calling_class(t)).filter_map(|class| class.file());
-    files.any(|file| file.methods().any(|method| method.name() == name))
+    let mentions = |file: &ClassFile| (1..file.constant_count()).any(|at| file.utf8(CpIndex(at as u16)) == Some(name));
+    let interfaces = class.lineage().flat_map(|class| class.interfaces().iter().copied());
+    class.lineage().chain(interfaces).chain(calling_class(t)).filter_map(|class| class.file()).any(mentions)
 }
 
 fn find_method(class: ClassRef, name: &[u8], descriptor: &[u8]) -> Option<MethodRef> {

@@ -77,7 +77,7 @@ fn give_up_thread(take: fn(Thread)) -> Status {
 }
 
 extern "C" fn detach_current_thread(_: *mut JavaVM) -> Status {
-    give_up_thread(|t| system::detach_current_thread(t))
+    give_up_thread(system::detach_current_thread)
 }
 
 extern "C" fn destroy_java_vm(_: *mut JavaVM) -> Status {
@@ -86,7 +86,7 @@ extern "C" fn destroy_java_vm(_: *mut JavaVM) -> Status {
     {
         return Status::ERROR;
     }
-    give_up_thread(|t| system::destroy_vm(t))
+    give_up_thread(system::destroy_vm)
 }
 
 extern "C" fn get_env(_: *mut JavaVM, env: Out<'_, *mut JNIEnv>, version: i32) -> Status {

@@ -56,6 +56,15 @@ static COMMANDS: [Command; 4] = [
     },
 ];
 
+impl Command {
+    fn help(&self) -> String {
+        let [name, description, impact] = [self.name, self.description, self.impact].map(CStr::to_string_lossy);
+        let option = self.option.map(|option| <[_; 2]>::from(option).map(CStr::to_string_lossy).join(" : "));
+        let options = option.map(|option| format!("\nOptions:\n\t{option}\n")).unwrap_or_default();
+        format!("{name}\n{description}\n\nImpact: {impact}\n{options}")
+    }
+}
+
 /// A `dcmdInfo`.
 #[repr(C)]
 pub(super) struct CommandInfo {
@@ -95,9 +104,9 @@ jni! {
             let Command { name, description, impact, option, .. } = find(t, &name)?;
             let permission = c"java.lang.management.ManagementPermission";
             let [a, b, c, d, e] = [name, description, impact, permission, c"monitor"].map(CStr::as_ptr);
-            let info = CommandInfo { texts: [a, b, c, d, e, ptr::null()], option_count: option.is_some().into(), enabled: true };
+            let (texts, option_count) = ([a, b, c, d, e, ptr::null()], option.is_some().into());
             // SAFETY: the library has room for a result for each name.
-            unsafe { results.add(index).write(info) };
+            unsafe { results.add(index).write(CommandInfo { texts, option_count, enabled: true }) };
         }
         Ok(())
     }
@@ -106,21 +115,28 @@ jni! {
         let name = text_of(t, name)?;
         if let Some((name, description)) = find(t, &name)?.option {
             let texts = [name, description, c"BOOLEAN", c"false"].map(CStr::as_ptr);
+            let info = OptionInfo { texts, mandatory: false, is_named: true, repeats: false, position: -1 };
             // SAFETY: the library has room for the options that the command was said to have.
-            unsafe { results.write(OptionInfo { texts, mandatory: false, is_named: true, repeats: false, position: -1 }) };
+            unsafe { results.write(info) };
         }
         Ok(())
     }
 
     entry fn execute_command(t, line: Handle) -> Handle {
         let line = text_of(t, line)?;
+        // The MBean asks for this as it describes each command.
+        if let Some(name) = line.strip_prefix("help ") {
+            let help = find(t, name.trim())?.help();
+            return t.new_string(&help);
+        }
         let mut words = line.split_whitespace();
         let (command, mut on) = (find(t, words.next().unwrap_or_default())?, false);
         for word in words {
             let (name, value) = word.split_once('=').unwrap_or((word, "true"));
             let is_known = command.option.is_some_and(|option| option.0.to_bytes() == name.as_bytes());
             let value = value.parse().ok().filter(|_| is_known);
-            on = value.ok_or_else(|| t.throw(errors::ILLEGAL_ARGUMENT, format!("Unknown argument '{word}' in diagnostic command.")))?;
+            let message = || format!("Unknown argument '{word}' in diagnostic command.");
+            on = value.ok_or_else(|| t.throw(errors::ILLEGAL_ARGUMENT, message()))?;
         }
         let output = (command.run)(t, on);
         t.new_string(&output)

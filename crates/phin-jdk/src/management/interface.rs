@@ -53,7 +53,8 @@ static FUNCTIONS: &[Function; 40] = row![
     get_allocated_bytes, get_allocated_bytes_of_many, get_memory_usage,
     get_long_attribute, get_bool_attribute, set_bool_attribute, unsupported,
     find_monitor_deadlocks, unsupported, get_flag_names, get_flags, unsupported, reset_statistic,
-    set_pool_sensor, set_pool_threshold, get_pool_usage_after_collection, describe_collection_extras, get_last_collection,
+    set_pool_sensor, set_pool_threshold, get_pool_usage_after_collection,
+    describe_collection_extras, get_last_collection,
     get_cpu_time, get_cpu_time_of_many, dump_heap, find_deadlocks, set_flag, get_total_allocated_bytes, dump_threads,
     set_collection_notifications,
     get_commands, describe_commands, describe_command_options, execute_command, set_command_notifications,
@@ -107,7 +108,7 @@ jni! {
             attribute::THREADS_ALIVE => vm.threads.alive.load(Relaxed),
             attribute::THREADS_PEAK => vm.threads.peak.load(Relaxed),
             attribute::DAEMONS_ALIVE => {
-                let threads = snapshot::live_threads(t);
+                let threads = crate::system::live_threads(t);
                 threads.iter().filter(|record| record.java_thread(t).get(&snapshot::DAEMON) != 0).count() as u64
             }
             attribute::START_TIME => *START_TIME,

@@ -253,9 +253,12 @@ jni! {
 
     entry fn get_pool_usage_after_collection(t, pool: Handle) -> Handle {
         let (pool, reports) = (Pool::of(t, pool), *LAST_COLLECTIONS.lock());
-        let last = reports.into_iter().flatten().filter(|report| report.collector.manages(pool)).max_by_key(|r| r.times);
+        if !pool.is_heap() {
+            return Ok(Handle::NULL);
+        }
+        let reports = reports.into_iter().flatten().filter(|report| report.collector.manages(pool));
         let unused = || Usage { used: 0, committed: 0, ..pool.usage(&vm().heap.statistics()) };
-        if pool.is_heap() { last.map_or_else(unused, |last| last.after[pool as usize]).to_java(t) } else { Ok(Handle::NULL) }
+        reports.max_by_key(|report| report.times).map_or_else(unused, |last| last.after[pool as usize]).to_java(t)
     }
 
     entry fn get_memory_usage(t, of_heap: u8) -> Handle {

@@ -1,6 +1,6 @@
 //! What the VM tells about itself: its log, thread dumps, performance counters and `java.lang.management`.
 //!
-//! The JDK's `libmanagement.so` and `libmanagement_ext.so` hold the MXBeans' natives, and call the table in `interface`.
+//! The JDK's `libmanagement.so` and `libmanagement_ext.so` hold the MXBeans' natives, which call `interface`.
 
 mod commands;
 mod dump;

@@ -4,7 +4,7 @@
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, SyncSender};
 
-use parking_lot::Mutex;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use phin_vm::metadata::RootCell;
 use phin_vm::{Handle, JResult, KnownMethod, Thread, Value, classes, errors, vm};
 
@@ -139,6 +139,11 @@ fn notify_of_collection(t: &mut Thread, report: &Report) -> JResult<()> {
     NOTIFY.call(t, &arguments).map(drop)
 }
 
+fn sensor_of(t: &Thread, pool: Handle, kind: i32) -> MappedMutexGuard<'static, Sensor> {
+    let (pool, after_collection) = (Pool::of(t, pool), kind >= AFTER_COLLECTION_HIGH);
+    MutexGuard::map(INTEREST.lock(), |interest| &mut interest.sensors[pool as usize][usize::from(after_collection)])
+}
+
 jni! {
     entry fn set_collection_notifications(t, collector: Handle, on: u8) {
         INTEREST.lock().collectors[Manager::of(t, collector) as usize] = on != 0;
@@ -147,13 +152,13 @@ jni! {
 
     leaf fn set_pool_sensor(t, pool: Handle, kind: i32, sensor: Handle) {
         let cell = vm().metadata.permanent().root(t.get(sensor));
-        INTEREST.lock().sensors[Pool::of(t, pool) as usize][usize::from(kind >= AFTER_COLLECTION_HIGH)].object = Some(cell);
+        sensor_of(t, pool, kind).object = Some(cell);
     }
 
     /// Gives the previous threshold.
     entry fn set_pool_threshold(t, pool: Handle, kind: i32, threshold: usize) -> u64 {
         start_notifier(t)?;
-        let sensor = &mut INTEREST.lock().sensors[Pool::of(t, pool) as usize][usize::from(kind >= AFTER_COLLECTION_HIGH)];
+        let mut sensor = sensor_of(t, pool, kind);
         let previous = sensor.threshold;
         if [USAGE_HIGH, AFTER_COLLECTION_HIGH].contains(&kind) {
             sensor.threshold = threshold;

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use phin_vm::execution::{FrameKind, JavaFrame};
+use phin_vm::execution::JavaFrame;
 use phin_vm::thread::{Status, ThreadRecord, World};
-use phin_vm::{Handle, KnownClass, KnownField, Obj, Reference, Thread, vm};
+use phin_vm::{Handle, KnownClass, KnownField, Obj, Reference, Thread};
 use rustc_hash::FxHashMap;
 
 use super::log::read_clock;
+use crate::system::live_threads;
 
 const THREAD: &str = "java/lang/Thread";
 const OWNABLE: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
@@ -42,13 +43,6 @@ pub(super) struct Snapshot {
     pub waits: Option<(Wait, Handle)>,
     /// The `java.lang.Thread` that holds what this one waits for, or null.
     pub owner: Handle,
-}
-
-/// The records of the `java.lang.Thread`s that are alive.
-pub(super) fn live_threads(t: &Thread) -> Vec<Arc<ThreadRecord>> {
-    let mut records = vm().threads.all();
-    records.retain(|record| record.java_thread(t).non_null().is_some_and(|o| vm().threads.record_of(o).is_some()));
-    records
 }
 
 /// `None` once the thread has gone.
@@ -109,19 +103,12 @@ impl Snapshot {
         };
         let (mut stacked, detached): (Vec<_>, Vec<_>) = record.locks(t, world).into_iter().partition(|l| l.1.is_some());
         let (mut frames, mut monitors) = (Vec::new(), Vec::new());
-        let mut attribute = |floor: usize, frame: usize| {
-            let locks = stacked.split_off(floor.min(stacked.len()));
-            monitors.extend(locks.into_iter().rev().map(|(lock, _)| (t.handle(lock), Some(frame))));
-            stacked.len()
-        };
         for frame in record.frames(world) {
+            let mut depth = 0;
             _ = frame.activations::<()>(&mut |activation| {
-                let (depth, height) = (frames.len(), attribute(usize::MAX, 0));
-                let own = usize::from(activation.method.flags().is_synchronized());
-                match frame.kind {
-                    FrameKind::Baseline(frame) => attribute(frame.lock_floor().unwrap_or(height), depth),
-                    _ => attribute(height.saturating_sub(own), depth),
-                };
+                let own = stacked.split_off(frame.lock_floor(depth, stacked.len()));
+                monitors.extend(own.into_iter().rev().map(|(lock, _)| (t.handle(lock), Some(frames.len()))));
+                depth += 1;
                 if !activation.method.is_hidden() {
                     t.mirror(activation.method.class());
                     frames.push(activation);
@@ -129,7 +116,7 @@ impl Snapshot {
                 ControlFlow::Continue(())
             });
         }
-        // What is left was locked by the VM itself, or in optimised code.
+        // What is left was locked by the VM itself.
         monitors.extend(stacked.into_iter().rev().chain(detached).map(|(lock, _)| (t.handle(lock), None)));
         Snapshot {
             thread: t.handle(thread),
@@ -150,10 +137,11 @@ impl Snapshot {
         self.monitors.iter().copied().filter(move |monitor| Some(t.get(monitor.0)) != released)
     }
 
-    /// Whether the innermost frame is a JNI method.
-    pub fn is_in_native(&self) -> bool {
+    /// Whether the innermost frame is a JNI method. The thread that is asking is in the VM.
+    pub fn is_in_native(&self, t: &Thread) -> bool {
         self.frames.first().is_some_and(|frame| frame.method.jni_function.load(Relaxed) != 0)
             && self.status == Status::Runnable as i32
+            && t.get(self.thread) != t.java_thread()
     }
 }
 

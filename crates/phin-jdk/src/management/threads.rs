@@ -9,9 +9,10 @@ use phin_vm::thread::ThreadRecord;
 use phin_vm::{Handle, JResult, KnownClass, KnownMethod, Thread, Value, classes, errors, vm};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::snapshot::{ID, Snapshot, cpu_time, deadlocks, live_threads};
+use super::snapshot::{ID, Snapshot, cpu_time, deadlocks};
 use crate::jni::jni;
 use crate::reflect;
+use crate::system::live_threads;
 
 /// The figures are always kept, so these only record what the program has asked for.
 pub(super) static SHOWS_CONTENTION_TIMES: AtomicBool = AtomicBool::new(false);
@@ -48,7 +49,7 @@ fn new_info(t: &mut Thread, one: &Snapshot, depth: i32, with_monitors: bool) -> 
     };
     let arguments = [
         one.thread.into(),
-        (one.status | if one.is_in_native() { IN_NATIVE } else { 0 }).into(),
+        (one.status | if one.is_in_native(t) { IN_NATIVE } else { 0 }).into(),
         one.waits.map_or(Handle::NULL, |waits| waits.1).into(),
         one.owner.into(),
         count(&one.record.blocked_count),

@@ -13,9 +13,11 @@ mod threads;
 mod unsafe_access;
 mod unsafe_classes;
 
+pub(crate) use boot::DEFAULT_STACK;
 pub use boot::{create_vm, main_stack_size};
 pub(crate) use lifecycle::{attach_current_thread, destroy_vm, detach_current_thread};
 use phin_vm::execution::NativeTable;
+pub(crate) use threads::live_threads;
 
 pub(crate) static NATIVES: &[&NativeTable] = &[
     &objects::OBJECT,

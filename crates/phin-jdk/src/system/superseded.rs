@@ -12,7 +12,7 @@ macro_rules! unreachable_exports {
 }
 
 unreachable_exports! { "whose native method is built into phin":
-    JVM_ArrayCopy JVM_CurrentThread JVM_CurrentTimeMillis JVM_DumpThreads JVM_FreeMemory JVM_GC JVM_GetAllThreads
+    JVM_ArrayCopy JVM_CurrentThread JVM_CurrentTimeMillis JVM_DumpThreads JVM_FreeMemory JVM_GC
     JVM_GetAndClearReferencePendingList JVM_HasReferencePendingList JVM_HoldsLock JVM_IHashCode JVM_InternString
     JVM_Interrupt JVM_IsThreadAlive JVM_MaxMemory JVM_NanoTime JVM_PhantomReferenceRefersTo JVM_ReferenceClear
     JVM_ReferenceRefersTo JVM_ResumeThread JVM_SetNativeThreadName JVM_SetThreadPriority JVM_Sleep JVM_StartThread

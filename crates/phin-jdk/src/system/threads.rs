@@ -2,12 +2,15 @@
 
 use std::ffi::CString;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::Duration;
 
 use phin_vm::execution::{JavaFrame, NativeTable};
+use phin_vm::thread::ThreadRecord;
 use phin_vm::{Handle, JResult, KnownClass, KnownField, Obj, Thread, classes, errors, natives, vm};
 
 use super::lifecycle;
+use crate::boundary::jvm;
 use crate::reflect;
 
 static PRIORITY: KnownField<i32> = KnownField::new("java/lang/Thread", "priority");
@@ -74,10 +77,21 @@ fn suspend_or_resume(t: &mut Thread, _: Handle) -> JResult<()> {
     Err(t.throw(errors::UNSUPPORTED_OPERATION, "phin does not support Thread.suspend and Thread.resume"))
 }
 
+/// The records of the `java.lang.Thread`s that are alive.
+pub(crate) fn live_threads(t: &Thread) -> Vec<Arc<ThreadRecord>> {
+    let mut records = vm().threads.all();
+    records.retain(|record| record.java_thread(t).non_null().is_some_and(|o| vm().threads.record_of(o).is_some()));
+    records
+}
+
+jvm! {
+    fn JVM_GetAllThreads(t, _: Handle) -> Handle {
+        all_threads(t)
+    }
+}
+
 fn all_threads(t: &mut Thread) -> JResult<Handle> {
-    let records = vm().threads.all();
-    let alive = records.iter().filter_map(|record| record.java_thread(t).non_null().filter(|&o| vm().threads.record_of(o).is_some()));
-    let threads: Vec<_> = alive.map(|object| t.handle(object)).collect();
+    let threads: Vec<_> = live_threads(t).iter().map(|record| t.handle(record.java_thread(t))).collect();
     let class = classes::THREAD.load(t)?;
     t.new_object_array(class, threads, |_, thread| Ok(thread))
 }

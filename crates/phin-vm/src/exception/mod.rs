@@ -107,10 +107,9 @@ impl Thread {
     pub fn new_exception(&mut self, class: ClassRef, message: Option<Handle>, cause: Handle) -> JResult<Handle> {
         let descriptor = if message.is_some() { "(Ljava/lang/String;)V" } else { "()V" };
         let Some(constructor) = class.declared_method(b"<init>", descriptor.as_bytes()) else {
-            let name = class.external_name();
-            return Err(
-                self.throw(errors::NO_SUCH_METHOD, format!("{name}: method 'void <init>{descriptor}' not found"))
-            );
+            let parameters = phin_classfile::descriptor::java_parameters(descriptor.as_bytes());
+            let message = format!("{class:?}: method 'void <init>({parameters})' not found");
+            return Err(self.throw(errors::NO_SUCH_METHOD, message));
         };
         let exception = self.construct(constructor, message.map(Into::into).as_slice())?;
         if !cause.is_null() {

@@ -186,6 +186,17 @@ impl Iterator for Frames {
 }
 
 impl Frame {
+    /// The height of the lock stack below the locks of the activation `depth` places from this frame's innermost,
+    /// given its `height` with them.
+    pub fn lock_floor(&self, depth: usize, height: usize) -> usize {
+        match self.kind {
+            FrameKind::Native(method) => height.saturating_sub(method.flags().is_synchronized().into()),
+            FrameKind::Baseline(frame) => frame.lock_floor().map_or(height, |floor| floor.min(height)),
+            FrameKind::Optimised => height.saturating_sub(jit::locks_held(self, depth)),
+            FrameKind::Entry => height,
+        }
+    }
+
     /// Visits the activations in this frame, innermost first.
     #[inline]
     pub fn activations<B>(&self, visit: &mut impl FnMut(JavaFrame) -> ControlFlow<B>) -> ControlFlow<B> {

@@ -75,6 +75,14 @@ pub(crate) fn activations<B>(frame: &Frame, visit: &mut impl FnMut(JavaFrame) ->
     })
 }
 
+/// How many entries of the lock stack belong to the activation `depth` places from an optimised frame's innermost.
+pub(crate) fn locks_held(frame: &Frame, depth: usize) -> usize {
+    let site = OptimisedFrame::of(frame).site;
+    // The site of a lock counts it already.
+    let awaited = depth == 0 && site.header.service == Some(Service::Lock);
+    site.frames().nth(depth).map_or(0, |frame| frame.activation.locks as usize - usize::from(awaited))
+}
+
 /// Visits an optimised frame's references, and keeps its classes loaded.
 pub(crate) fn visit_frame(frame: &Frame, visitor: &mut RootVisitor<'_>) {
     let frame = OptimisedFrame::of(frame);
@@ -84,8 +92,8 @@ pub(crate) fn visit_frame(frame: &Frame, visitor: &mut RootVisitor<'_>) {
 }
 
 /// Where an optimised frame catches `exception`, if it does. Otherwise its locks are released.
-pub(crate) fn unwind(t: &mut Thread, frame: &Frame, exception: &mut Handle) -> Option<Resume> {
-    let frame = OptimisedFrame::of(frame);
+pub(crate) fn unwind(t: &mut Thread, outer: &Frame, exception: &mut Handle) -> Option<Resume> {
+    let frame = OptimisedFrame::of(outer);
     let header = frame.site.header;
     if let Some(pad) = header.landing_pad.filter(|_| !frame.code.broken.load(Relaxed)) {
         let pc = frame.code.range.start + pad as usize;
@@ -102,8 +110,7 @@ pub(crate) fn unwind(t: &mut Thread, frame: &Frame, exception: &mut Handle) -> O
                 Err(thrown) => *exception = t.catch(thrown),
             }
         }
-        // The site of a lock counts it already.
-        let locks = activation.locks as usize - usize::from(depth == 0 && header.service == Some(Service::Lock));
+        let locks = locks_held(outer, depth);
         t.release_locks_above(t.lock_count() - locks);
         if started && locks != usize::from(method.flags().is_synchronized()) {
             let thrown = t.throw_with(errors::ILLEGAL_MONITOR_STATE, None, Handle::NULL);

@@ -24,7 +24,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 use std::{fmt, io};
 
-pub(crate) use frames::{activations, null_trap, unwind, visit_frame};
+pub(crate) use frames::{activations, locks_held, null_trap, unwind, visit_frame};
 use parking_lot::Mutex;
 use phin_abi::TypeCounts;
 use phin_heap::{Scope, Survivors};
