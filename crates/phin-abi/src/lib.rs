@@ -31,11 +31,15 @@ pub mod space {
     /// An access below this address is a null dereference.
     pub const NULL_LIMIT: usize = 0x0010_0000;
     /// One byte per card, indexed by `address >> CARD_SHIFT`.
-    pub const CARDS: Range<usize> = 0x1000_0000..0x1400_0000;
-    pub const STUBS: Range<usize> = 0x1400_0000..0x1410_0000;
+    pub const CARDS: Range<usize> = 0x0200_0000..0x0600_0000;
+    pub const STUBS: Range<usize> = 0x0600_0000..0x0610_0000;
     /// Placeholders that stand in a vtable slot until its first use.
-    pub const SELECTORS: Range<usize> = 0x1500_0000..0x1800_0000;
-    pub const BASELINE_CODE: Range<usize> = 0x1800_0000..0x3000_0000;
+    pub const SELECTORS: Range<usize> = 0x0700_0000..0x0a00_0000;
+    /// Baseline code lies in the cache's pack, among the cache's new records, or in a unit.
+    pub const BASELINE_CODE: Range<usize> = CACHE_PACK.start..UNIT_CODE.end;
+    pub const CACHE_PACK: Range<usize> = 0x0a00_0000..0x1a00_0000;
+    pub const CACHE_ADDITIONS: Range<usize> = 0x1a00_0000..0x1e00_0000;
+    pub const UNIT_CODE: Range<usize> = 0x1e00_0000..0x3000_0000;
     pub const OPTIMISED_CODE: Range<usize> = 0x3000_0000..0x4000_0000;
     /// Class and method records, resolution tables, profiles and root cells.
     pub const METADATA: Range<usize> = 0x4000_0000..0x8000_0000;

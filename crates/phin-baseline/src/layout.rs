@@ -7,7 +7,7 @@ use phin_classfile::{Code, Method};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FrameLayout {
     pub max_locals: u16,
-    max_stack: u16,
+    pub(crate) max_stack: u16,
     /// The frame holds `LOCK_HEIGHT`.
     pub locks: bool,
     /// The method uses `jsr`. A local's type then depends on the caller of the subroutine, so the frame has a tag

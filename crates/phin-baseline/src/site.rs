@@ -1,5 +1,9 @@
 //! What the VM needs to know about compiled code: why it calls out where it does, and where it can be entered.
 
+use std::borrow::Cow;
+
+use bytemuck::{Pod, Zeroable};
+
 use crate::FrameLayout;
 
 /// The words of a resolution table slot. The code treats a slot as unresolved while its first word is zero, and
@@ -43,7 +47,8 @@ pub enum Reason {
 
 /// A place where the code may call out. Unless its reason says otherwise, the frame is as it was before the
 /// instruction at `bci`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
 pub struct Site {
     /// The offset of the return address, above the reason.
     packed: u32,
@@ -76,19 +81,65 @@ pub struct CodeMap {
     /// The size of the resolution table in 32-bit words, header included.
     pub table_words: u32,
     /// Sorted by `pc`.
-    pub(crate) sites: Box<[Site]>,
-    /// `(bci, pc)`, sorted: the exception handlers, or in the profiling flavour every reachable instruction.
-    pub(crate) entries: Box<[(u16, u32)]>,
+    pub(crate) sites: Cow<'static, [Site]>,
+    /// `[bci, pc]`, sorted: the exception handlers, or in the profiling flavour every reachable instruction.
+    pub(crate) entries: Cow<'static, [[u32; 2]]>,
+}
+
+/// Ends a stored map, after the code, the sites and the entries.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Trailer {
+    code_length: u32,
+    site_count: u32,
+    table_words: u16,
+    max_locals: u16,
+    max_stack: u16,
+    locks: u8,
+    tagged: u8,
 }
 
 impl CodeMap {
+    /// The bytes to store after `code_length` bytes of code.
+    pub fn stored_after(&self, code_length: usize) -> Vec<u8> {
+        let FrameLayout { max_locals, max_stack, locks, tagged } = self.frame;
+        let trailer = Trailer {
+            code_length: code_length as u32,
+            site_count: self.sites.len() as u32,
+            table_words: self.table_words as u16,
+            max_locals,
+            max_stack,
+            locks: locks.into(),
+            tagged: tagged.into(),
+        };
+        let padding = &[0; 4][..code_length.next_multiple_of(4) - code_length];
+        [padding, bytemuck::cast_slice(&self.sites), bytemuck::cast_slice(&self.entries), bytemuck::bytes_of(&trailer)]
+            .concat()
+    }
+
+    /// Takes aligned code followed by what [`stored_after`](Self::stored_after) gave, and uses both in place.
+    pub fn split_stored(stored: &'static [u8]) -> Option<(&'static [u8], CodeMap)> {
+        let (body, trailer) = stored.split_last_chunk::<{ size_of::<Trailer>() }>()?;
+        let Trailer { code_length, site_count, table_words, max_locals, max_stack, locks, tagged } =
+            bytemuck::pod_read_unaligned(trailer);
+        let tables = body.get((code_length as usize).next_multiple_of(4)..)?;
+        let (sites, entries) = tables.split_at_checked(site_count as usize * size_of::<Site>())?;
+        let map = CodeMap {
+            frame: FrameLayout { max_locals, max_stack, locks: locks != 0, tagged: tagged != 0 },
+            table_words: table_words.into(),
+            sites: Cow::Borrowed(bytemuck::try_cast_slice(sites).ok()?),
+            entries: Cow::Borrowed(bytemuck::try_cast_slice(entries).ok()?),
+        };
+        Some((&body[..code_length as usize], map))
+    }
+
     pub fn site_at(&self, pc: u32) -> Option<Site> {
         self.sites.binary_search_by_key(&pc, |site| site.pc()).ok().map(|index| self.sites[index])
     }
 
     /// Where to enter to run the instruction at `bci`.
     pub fn entry_of(&self, bci: usize) -> Option<u32> {
-        self.entries.binary_search_by_key(&bci, |entry| entry.0.into()).ok().map(|index| self.entries[index].1)
+        self.entries.binary_search_by_key(&bci, |entry| entry[0] as usize).ok().map(|index| self.entries[index][1])
     }
 
     /// Where the invocation at `bci` returns to, with its result in `rax`. Needs the profiling flavour.

@@ -3,7 +3,8 @@
 use std::ops::{BitAnd, BitOr};
 
 /// A set of `ACC_` flags. Some bits mean different things on classes, fields and methods.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 pub struct AccessFlags(pub u16);
 
 macro_rules! flags {

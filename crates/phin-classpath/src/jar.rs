@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
@@ -39,11 +39,18 @@ pub struct Jar {
     directory: OnceLock<Result<Directory, String>>,
 }
 
-/// A file and its length, which bounds every read before memory is set aside for it.
+/// A range of bytes. Its length bounds every read before memory is set aside for it.
 #[derive(Debug)]
 struct Extent {
-    file: File,
+    medium: Arc<Medium>,
+    start: u64,
     length: u64,
+}
+
+#[derive(Debug)]
+enum Medium {
+    File(File),
+    Memory(Vec<u8>),
 }
 
 #[derive(Debug)]
@@ -65,6 +72,7 @@ struct Entry<'a> {
     name: &'a [u8],
     flags: u16,
     method: u16,
+    crc: u32,
     /// The size, the compressed size and the local header's offset, in the order in which zip64 widens them.
     numbers: [u32; 3],
     extra: &'a [u8],
@@ -77,8 +85,40 @@ impl Jar {
             return Err(corrupt("not a regular file"));
         }
         let file = File::open(path)?;
-        let file = Extent { length: file.metadata()?.len(), file };
+        Jar::over(Extent { start: 0, length: file.metadata()?.len(), medium: Arc::new(Medium::File(file)) })
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> io::Result<Jar> {
+        Jar::over(Extent { start: 0, length: bytes.len() as u64, medium: Arc::new(Medium::Memory(bytes)) })
+    }
+
+    fn over(file: Extent) -> io::Result<Jar> {
         Ok(Jar { layout: Layout::find(&file)?, file, directory: OnceLock::new() })
+    }
+
+    /// The archive in the entry called `name`, if that entry is stored uncompressed. It is read in place.
+    pub fn stored_archive(&self, name: &[u8]) -> io::Result<Option<Jar>> {
+        let Some(entry) = self.directory()?.lookup(name).filter(|entry| entry.method == STORED) else {
+            return Ok(None);
+        };
+        let (offset, length) = self.packed_range(&entry)?;
+        self.file.check(offset, length)?;
+        Jar::over(Extent { medium: self.file.medium.clone(), start: self.file.start + offset, length }).map(Some)
+    }
+
+    /// How many bytes reading the entry called `name` would give, by the directory's word.
+    pub fn size(&self, name: &[u8]) -> io::Result<Option<u64>> {
+        self.directory()?.lookup(name).map(|entry| Ok(entry.wide_numbers()?[0])).transpose()
+    }
+
+    /// The CRC-32 of the entry called `name`, by the directory's word.
+    pub fn crc(&self, name: &[u8]) -> io::Result<Option<u32>> {
+        Ok(self.directory()?.lookup(name).map(|entry| entry.crc))
+    }
+
+    /// How many bytes the first look-up reads and keeps.
+    pub fn directory_size(&self) -> u64 {
+        self.layout.directory_size
     }
 
     /// The contents of the entry called `name`. Of entries with the same name, the last counts.
@@ -115,17 +155,23 @@ impl Jar {
         self.directory.get_or_init(read).as_ref().map_err(|error| corrupt(error))
     }
 
-    fn contents(&self, entry: &Entry<'_>) -> io::Result<Vec<u8>> {
+    /// The offset and length of an entry's bytes as they lie in the archive.
+    fn packed_range(&self, entry: &Entry<'_>) -> io::Result<(u64, u64)> {
         if entry.flags & ENCRYPTED != 0 {
             return Err(corrupt("encrypted entry"));
         }
-        let [size, packed_size, offset] = entry.wide_numbers()?;
+        let [_, packed_size, offset] = entry.wide_numbers()?;
         let header_at = self.layout.start.saturating_add(offset);
         let header = self.file.read(header_at, LOCAL_HEADER_SIZE)?;
         let mut header = record(&header, LOCAL_HEADER)?;
         header.take(22)?;
         let name_and_extra = u64::from(header.u16()?) + u64::from(header.u16()?);
-        let packed = self.file.read(header_at + LOCAL_HEADER_SIZE + name_and_extra, packed_size)?;
+        Ok((header_at + LOCAL_HEADER_SIZE + name_and_extra, packed_size))
+    }
+
+    fn contents(&self, entry: &Entry<'_>) -> io::Result<Vec<u8>> {
+        let (size, (offset, packed_size)) = (entry.wide_numbers()?[0], self.packed_range(entry)?);
+        let packed = self.file.read(offset, packed_size)?;
         match entry.method {
             STORED if size == packed_size => Ok(packed),
             STORED => Err(corrupt("a stored entry has two sizes")),
@@ -136,13 +182,20 @@ impl Jar {
 }
 
 impl Extent {
+    fn check(&self, offset: u64, size: u64) -> io::Result<()> {
+        if offset.saturating_add(size) > self.length { Err(corrupt("truncated")) } else { Ok(()) }
+    }
+
     fn read(&self, offset: u64, size: u64) -> io::Result<Vec<u8>> {
-        if offset.saturating_add(size) > self.length {
-            return Err(corrupt("truncated"));
+        self.check(offset, size)?;
+        let (offset, size) = (self.start + offset, checked_size(size)?);
+        match &*self.medium {
+            Medium::Memory(bytes) => Ok(bytes[offset as usize..][..size].to_vec()),
+            Medium::File(file) => {
+                let mut bytes = vec![0; size];
+                file.read_exact_at(&mut bytes, offset).map(|()| bytes)
+            }
         }
-        let mut bytes = vec![0; checked_size(size)?];
-        self.file.read_exact_at(&mut bytes, offset)?;
-        Ok(bytes)
     }
 }
 
@@ -226,14 +279,16 @@ impl<'a> Entry<'a> {
         *rest = record(rest.0, DIRECTORY_ENTRY)?;
         rest.take(4)?; // Versions.
         let (flags, method) = (rest.u16()?, rest.u16()?);
-        rest.take(8)?; // Time and checksum. The JDK's class loaders ignore both.
+        rest.take(4)?; // Time.
+        // Reading ignores the checksum, as the JDK's class loaders do.
+        let crc = rest.u32()?;
         let (packed_size, size) = (rest.u32()?, rest.u32()?);
         let (name_size, extra_size, comment_size) = (rest.u16()?, rest.u16()?, rest.u16()?);
         rest.take(8)?; // Disk and permissions.
         let offset = rest.u32()?;
         let (name, extra) = (rest.take(name_size.into())?, rest.take(extra_size.into())?);
         rest.take(comment_size.into())?;
-        Ok(Entry { name, flags, method, numbers: [size, packed_size, offset], extra })
+        Ok(Entry { name, flags, method, crc, numbers: [size, packed_size, offset], extra })
     }
 
     /// Each number that is all ones has its true value in the zip64 extra field.

@@ -17,6 +17,10 @@ pub struct Switches {
     pub intrinsics: bool,
     /// Link lambdas, string concatenations, records' methods and `VarHandle` calls without asking the JDK.
     pub native_linking: bool,
+    /// Cleared by `--no-cache`.
+    pub cache: bool,
+    /// Write the cache at exit, however little the run has added.
+    pub fill_cache: bool,
     /// Name compiled code for `perf`, in `/tmp/perf-PID.map`.
     pub perf_map: bool,
     /// The topics of the debug log.
@@ -39,6 +43,8 @@ impl Default for Switches {
             optimise: Optimise::Hot,
             intrinsics: true,
             native_linking: true,
+            cache: true,
+            fill_cache: false,
             perf_map: false,
             log: Vec::new(),
         }
@@ -61,6 +67,8 @@ impl Switches {
             (b"--optimise", _) => return Err(expected("never, hot or always")),
             (b"--no-intrinsics", None) => self.intrinsics = false,
             (b"--no-native-linking", None) => self.native_linking = false,
+            (b"--no-cache", None) => self.cache = false,
+            (b"--fill-cache", None) => self.fill_cache = true,
             (b"--perf-map", None) => self.perf_map = true,
             (b"--log", None | Some(b"")) => return Err(expected("a list of topics")),
             (b"--log", Some(topics)) => self.log.extend(lossy(topics).split(',').map(String::from)),

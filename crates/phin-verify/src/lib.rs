@@ -12,12 +12,14 @@ mod error;
 mod inference;
 mod oracle;
 mod scan;
+mod transcript;
 mod types;
 
 use phin_classfile::ClassFile;
 
 pub use error::{ErrorKind, Failure, Refusal};
 pub use oracle::{Answer, ClassRef, LoadingOracle, Oracle, Question};
+pub use transcript::{Recorder, replay};
 
 use context::Context;
 use error::{Stop, Verdict};

@@ -8,6 +8,7 @@ use phin_classpath::Jdk;
 use phin_heap::{Config, Heap, Stress, StressPoint};
 use phin_options::Options;
 
+use crate::cache::Cache;
 use crate::class::Universe;
 use crate::execution::Machine;
 use crate::jit::Jit;
@@ -26,6 +27,7 @@ pub struct Vm {
     pub options: Options,
     pub jdk: Jdk,
     pub started: Instant,
+    pub cache: Cache,
     pub heap: Heap,
     pub collector: Collector,
     pub metadata: Metadata,
@@ -65,12 +67,14 @@ impl Vm {
             ..Config::new(max_size)
         })?;
         let metadata = Metadata::reserve()?;
+        let image = jdk.open_image()?;
         let vm = Vm {
             started,
+            cache: Cache::open(&options, &jdk, image),
             heap,
             collector: Collector::default(),
             threads: Threads::default(),
-            loaders: Loaders::new(&options, &jdk, metadata.permanent())?,
+            loaders: Loaders::new(&options, image, metadata.permanent()),
             globals: Globals::reserve()?,
             strings: Strings::default(),
             machine: Machine::create(&options)?,

@@ -225,14 +225,14 @@ impl Emitter<'_> {
     }
 
     fn into_map(self) -> CodeMap {
-        let emitted = |bci: usize| Some((bci as u16, self.work.positions[bci])).filter(|entry| entry.1 != UNEMITTED);
+        let emitted = |bci: usize| Some([bci as u32, self.work.positions[bci]]).filter(|entry| entry[1] != UNEMITTED);
         let mut entries: Vec<_> = match self.profile {
             Some(_) => (0..self.code.bytes.len()).filter_map(emitted).collect(),
             None => self.code.handlers().filter_map(|handler| emitted(handler.handler)).collect(),
         };
         entries.sort_unstable();
         entries.dedup();
-        let (sites, table_words) = (self.work.sites.as_slice().into(), self.table_words as u32);
+        let (sites, table_words) = (self.work.sites.clone().into(), self.table_words as u32);
         CodeMap { frame: self.frame, table_words, sites, entries: entries.into() }
     }
 

@@ -23,11 +23,11 @@ pub struct ClassFile {
     /// Offset of the body of `InnerClasses`.
     pub(crate) inner_classes: u32,
     /// Offset of each constant's tag.
-    pub(crate) pool: Box<[u32]>,
+    pub(crate) pool: Cow<'static, [u32]>,
     pub(crate) fields: MemberTable,
     pub(crate) methods: MemberTable,
     /// Offset of each row of `BootstrapMethods`.
-    pub(crate) bootstrap_methods: Box<[u32]>,
+    pub(crate) bootstrap_methods: Cow<'static, [u32]>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

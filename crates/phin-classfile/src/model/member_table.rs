@@ -2,8 +2,10 @@
 //!
 //! Each member keeps a hash. A few members are scanned; more get an open-addressed index, at most half full.
 
+use std::borrow::Cow;
 use std::hash::Hasher;
 
+use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHasher;
 
 use crate::AccessFlags;
@@ -55,7 +57,8 @@ impl std::hash::Hash for MemberKey<'_> {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Member {
     /// Offset of the `field_info` or `method_info`.
     pub offset: u32,
@@ -63,13 +66,14 @@ pub(crate) struct Member {
     /// Offset of the body of a method's `Code` or a static field's `ConstantValue`, or zero.
     pub value: u32,
     pub flags: AccessFlags,
+    pub padding: u16,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct MemberTable {
-    pub members: Box<[Member]>,
+    pub members: Cow<'static, [Member]>,
     /// One more than a member's index, or zero where free. Empty, or a power of two in length.
-    slots: Box<[u16]>,
+    pub slots: Cow<'static, [u16]>,
 }
 
 impl MemberTable {

@@ -6,3 +6,4 @@ pub(crate) mod code;
 pub(crate) mod member_table;
 pub(crate) mod members;
 pub(crate) mod pool;
+mod tables;

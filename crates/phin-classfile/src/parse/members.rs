@@ -35,7 +35,7 @@ impl Parser<'_> {
             let header @ [_, name, descriptor] = self.input.row()?;
             let (flags, value) = member(self, header)?;
             let hash = MemberKey::new(self.text(name), self.text(descriptor)).hash_code();
-            members.push(Member { offset, hash, value, flags });
+            members.push(Member { offset, hash, value, flags, padding: 0 });
         }
         let table = MemberTable::new(members);
         if self.checked {

@@ -60,7 +60,7 @@ fn parse(bytes: Cow<'static, [u8]>, options: &ParseOptions<'_>) -> Parsed<ClassF
     let mut input = Input::new(&class.bytes, options.expected_name.unwrap_or(b"<Unknown>"));
     class.version = header::version(&mut input, options)?;
     let scan = pool::scan(&mut input, class.version.major, !options.trusted)?;
-    class.pool = scan.offsets;
+    class.pool = scan.offsets.into_vec().into();
 
     let mut parser = Parser {
         class: &class,

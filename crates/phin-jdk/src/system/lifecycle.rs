@@ -149,9 +149,13 @@ pub(crate) fn destroy_vm(mut thread: Thread) {
     _ = thread.check_pending().map_err(|thrown| thread.catch(thrown));
     _ = SHUTDOWN.call(&mut thread, &[]).map_err(|thrown| thread.catch(thrown));
     thread.leave_for_native();
+    vm().cache.save();
 }
 
 /// Ends the process, flushing what native code has buffered.
 pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
-    t.blocking(|| std::process::exit(status))
+    t.blocking(|| {
+        vm().cache.save();
+        std::process::exit(status)
+    })
 }

@@ -13,6 +13,7 @@ use phin_link::{Extent, Layout, Nest, Storage};
 
 use super::field::injected_fields;
 use super::{Class, ClassRef, State, dispatch};
+use crate::cache::ClassKey;
 use crate::loading::Package;
 use crate::metadata::UnitRef;
 use crate::{LoaderRef, vm};
@@ -20,6 +21,7 @@ use crate::{LoaderRef, vm};
 /// What is known of a class once its supertypes are loaded.
 pub(crate) struct Blueprint {
     pub file: Arc<ClassFile>,
+    pub cache_key: Option<ClassKey>,
     /// Without the suffix that a hidden class gets.
     pub name: Box<[u8]>,
     pub loader: LoaderRef,
@@ -41,7 +43,7 @@ pub(super) fn lay_out(file: &ClassFile, is_boot: bool, mut inherited: Extent, st
 impl Blueprint {
     /// The class has no mirror yet, and no loader knows of it.
     pub(crate) fn build(self) -> ClassRef {
-        let Blueprint { file, name, loader, unit, superclass, interfaces, hidden, trusted } = self;
+        let Blueprint { file, cache_key, name, loader, unit, superclass, interfaces, hidden, trusted } = self;
         let inherited = superclass.map_or(Extent::HEADER, |class| class.extent);
         let layout = lay_out(&file, loader.is_boot(), inherited, vm().universe.mirror_size());
         let own_references =
@@ -75,6 +77,7 @@ impl Blueprint {
             magic_accessor,
             vtable_length: superclass.map_or(0, |class| class.vtable_length) + own_slots,
             file: Some(file),
+            cache_key,
             interfaces,
             extent: layout.instance,
             field_offsets: layout.offsets,
@@ -120,6 +123,7 @@ impl Class {
             array_class: AtomicU32::new(0),
             name,
             file: None,
+            cache_key: None,
             loader: home.0,
             unit: home.1,
             package: home.2,

@@ -5,10 +5,10 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
-use phin_verify::{Failure, LoadingOracle};
+use phin_verify::{Failure, LoadingOracle, Recorder};
 
 use super::{ClassRef, State};
-use crate::{JResult, Thread};
+use crate::{JResult, Thread, vm};
 
 impl Thread {
     #[inline]
@@ -34,8 +34,18 @@ impl Thread {
     fn verify(&mut self, class: ClassRef) -> JResult<()> {
         let Some(file) = class.file() else { return Ok(()) };
         let mut oracle = LoadingOracle::new(class, |name: &[u8]| self.load_class_for(class, name));
-        match phin_verify::verify(file, class.is_hidden().then(|| class.name()), &mut oracle) {
-            Ok(()) => Ok(()),
+        let (cache, key) = (&vm().cache, class.cache_key);
+        if key.and_then(|key| cache.transcript(key)).map(|known| phin_verify::replay(known, &mut oracle)).transpose()? == Some(true) {
+            return Ok(());
+        }
+        let mut recorder = Recorder::new(oracle);
+        let verdict = phin_verify::verify(file, class.is_hidden().then(|| class.name()), &mut recorder);
+        let transcript = recorder.into_transcript();
+        match verdict {
+            Ok(()) => {
+                key.inspect(|&key| cache.add_transcript(key, &transcript));
+                Ok(())
+            }
             Err(Failure::Oracle(thrown)) => Err(thrown),
             Err(Failure::Refused(refusal)) => Err(self.throw(refusal.kind.class_name(), refusal.message)),
         }

@@ -19,6 +19,7 @@ use rustc_hash::FxHashMap;
 use super::constants::{Failure, Site};
 use super::{MethodRef, Selection};
 use crate::LoaderRef;
+use crate::cache::ClassKey;
 use crate::loading::{Module, Package};
 use crate::metadata::{RootCell, UnitRef};
 
@@ -64,6 +65,7 @@ pub struct Class {
     pub(super) array_class: AtomicU32,
     pub(super) name: Box<[u8]>,
     pub(super) file: Option<Arc<ClassFile>>,
+    pub(crate) cache_key: Option<ClassKey>,
     pub(super) loader: LoaderRef,
     pub(super) unit: UnitRef,
     /// An array class has its element's; a primitive type has `java/lang`.

@@ -56,14 +56,21 @@ impl Profile {
 
 impl BaselineCode {
     fn compile(method: MethodRef, profile: Option<(&ProfileLayout, u32)>) -> Result<BaselineCode, Malformed> {
-        COMPILER.with_borrow_mut(|compiler| {
-            let (code, map) = compiler.compile(method.declaration(), profile)?;
-            let start = method.class().unit().install_code(code);
-            vm().machine.name_code(start, code.len(), || {
-                format!("{method:?} [{}]", if profile.is_some() { "profiling" } else { "plain" })
-            });
-            Ok(BaselineCode { start, length: code.len(), map })
-        })
+        let (cache, key) = (&vm().cache, method.class().cache_key.filter(|_| profile.is_none()));
+        let in_place = |(code, map): (&[u8], _)| BaselineCode { start: code.as_ptr() as usize, length: code.len(), map };
+        let compiled = match key.and_then(|key| cache.code(key, method.index())) {
+            Some(cached) => in_place(cached),
+            None => COMPILER.with_borrow_mut(|compiler| {
+                let (code, map) = compiler.compile(method.declaration(), profile)?;
+                Ok(match key.and_then(|key| cache.add_code(key, method.index(), code, &map)) {
+                    Some(cached) => in_place(cached),
+                    None => BaselineCode { start: method.class().unit().install_code(code), length: code.len(), map },
+                })
+            })?,
+        };
+        let flavour = if profile.is_some() { "profiling" } else { "plain" };
+        vm().machine.name_code(compiled.start, compiled.length, || format!("{method:?} [{flavour}]"));
+        Ok(compiled)
     }
 
     fn contains(&self, pc: usize) -> bool {

@@ -1,14 +1,13 @@
 //! Where the boot loader finds classes: patches, the JDK's image, and `-Xbootclasspath/a`.
 
 use std::borrow::Cow;
-use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use parking_lot::Mutex;
-use phin_classpath::{ClassPathEntry, Jdk, JdkImage};
+use phin_classpath::{ClassPathEntry, JdkImage};
 use phin_options::Options;
 
 use super::modules::package_name;
@@ -33,21 +32,27 @@ fn search(entries: &[&'static ClassPathEntry], name: &[u8]) -> Option<Found> {
 }
 
 impl BootPath {
-    pub(super) fn open(options: &Options, jdk: &Jdk) -> io::Result<BootPath> {
+    pub(super) fn open(options: &Options, image: JdkImage) -> BootPath {
         let patches =
             options.patched_modules.iter().map(|(module, paths)| (module.as_bytes().to_vec(), open_entries(paths)));
-        Ok(BootPath {
-            image: jdk.open_image()?,
+        BootPath {
+            image,
             patches: patches.collect(),
             appended: Mutex::new(open_entries(&options.boot_class_path)),
             modules_ready: AtomicBool::new(false),
-        })
+        }
     }
 }
 
 impl Loaders {
     pub fn image(&self) -> &JdkImage {
         &self.boot_path.image
+    }
+
+    /// The bytes of a class of the image. The cache's copy lies among the others that this program uses.
+    pub fn image_class(&self, module: &str, name: &[u8]) -> Option<Cow<'static, [u8]>> {
+        let cached = crate::vm().cache.image_class(module, name);
+        cached.map(Cow::Borrowed).or_else(|| self.boot_path.image.class(module.as_bytes(), name).ok()?)
     }
 
     /// Lets the boot loader search all its modules, and the appended path.
@@ -70,6 +75,6 @@ impl Loaders {
         };
         let patched =
             path.patches.iter().filter(|patch| patch.0 == module.as_bytes()).find_map(|patch| search(&patch.1, name));
-        patched.or_else(|| Some((path.image.class(module.as_bytes(), name).ok()??, Source::Image(module))))
+        patched.or_else(|| Some((self.image_class(module, name)?, Source::Image(module))))
     }
 }

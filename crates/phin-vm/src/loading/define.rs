@@ -88,8 +88,8 @@ impl Thread {
             feature_version: vm().jdk.feature_version() as u16,
             preview_enabled: vm().options.enable_preview,
         };
-        let file =
-            ClassFile::parse(bytes, &options).map_err(|error| self.throw(error.kind.class_name(), error.message))?;
+        let parsed = vm().cache.parse(bytes, &options, source);
+        let (file, cache_key) = parsed.map_err(|error| self.throw(error.kind.class_name(), error.message))?;
         let name: Box<[u8]> = name.unwrap_or(file.name()).into();
         if name.starts_with(b"java/") && !loader.is_privileged() {
             let message = format!(
@@ -124,7 +124,7 @@ impl Thread {
         let _building = unit.pin();
         unit.keep_alive(loader.unit());
         let (file, is_hidden) = (Arc::new(file), hidden.is_some());
-        let class = Blueprint { file, name, loader, unit, superclass, interfaces, hidden: is_hidden, trusted }.build();
+        let class = Blueprint { file, cache_key, name, loader, unit, superclass, interfaces, hidden: is_hidden, trusted }.build();
         if !matches!(source, Source::Image(_)) {
             self.obey(phin_link::check_supertypes(class))?;
         }

@@ -37,7 +37,7 @@ impl Metadata {
         let permanent = UnitRef::leak(0, true);
         Ok(Metadata {
             records: Region::reserve(space::METADATA, false)?,
-            baseline_code: Region::reserve(space::BASELINE_CODE, true)?,
+            baseline_code: Region::reserve(space::UNIT_CODE, true)?,
             permanent,
             units: Mutex::new(Units { by_id: vec![Some(permanent)], free_ids: Vec::new() }),
             young_cells: Mutex::default(),

@@ -1,0 +1,103 @@
+//! The records of a class: its parse, its verification, its code, and the deflate stream that it came out of.
+
+use std::borrow::Cow;
+
+use phin_baseline::CodeMap;
+use phin_cache::{Key, hash, wide_hash};
+use phin_classfile::{ClassFile, FormatError, ParseOptions};
+
+use super::provenance::Claim;
+use super::{Cache, Kind};
+use crate::loading::Source;
+
+const CLASS_MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
+
+/// Names the bytes of a class that the cache holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ClassKey(Key);
+
+fn image_key(module: &[u8], name: &[u8]) -> Key {
+    hash(name, Kind::ImageClass.key(module))
+}
+
+impl Cache {
+    pub(crate) fn image_class(&self, module: &str, name: &[u8]) -> Option<&'static [u8]> {
+        ClassFile::stored_bytes(self.store()?.get(image_key(module.as_bytes(), name))?)
+    }
+
+    /// As [`ClassFile::parse`]. The key is there if the cache holds the class, as it may if it comes from a file.
+    pub(crate) fn parse(
+        &self,
+        bytes: Cow<'static, [u8]>,
+        options: &ParseOptions<'_>,
+        source: Source<'_>,
+    ) -> Result<(ClassFile, Option<ClassKey>), FormatError> {
+        let Some(session) = self.0.as_ref().filter(|_| !options.hidden) else {
+            return Ok((ClassFile::parse(bytes, options)?, None));
+        };
+        let key = match (source, options.expected_name) {
+            (Source::Image(module), Some(name)) if options.trusted => image_key(module.as_bytes(), name),
+            _ => if options.trusted { Kind::TrustedClass } else { Kind::CheckedClass }.key(&bytes),
+        };
+        let holds_these_bytes = |file: &ClassFile| std::ptr::eq(file.bytes(), &*bytes) || file.bytes() == &*bytes;
+        if let Some(stored) = session.store.get(key) {
+            let suits = |file: &ClassFile| options.expected_name.is_none_or(|name| name == file.name());
+            return match ClassFile::from_tables(stored).filter(holds_these_bytes).filter(suits) {
+                Some(file) => Ok((file, Some(ClassKey(key)))),
+                None => Ok((ClassFile::parse(bytes, options)?, None)),
+            };
+        }
+
+        let file = ClassFile::parse(bytes, options)?;
+        // Whether a preview class is acceptable depends on the command line.
+        let claim = Claim::of(source).filter(|_| file.version().minor != u16::MAX);
+        session.log(|| format!("miss: {} from {source:?}", String::from_utf8_lossy(file.name())));
+        let stored = claim.and_then(|claim| {
+            let stored = session.store.add(key, key, &[&file.tables(), file.bytes()])?;
+            session.add_claim(key, claim, stored);
+            ClassFile::from_tables(stored).filter(|stored| stored.bytes() == file.bytes())
+        });
+        Ok(stored.map_or((file, None), |stored| (stored, Some(ClassKey(key)))))
+    }
+
+    /// What a successful verification of the class asked.
+    pub(crate) fn transcript(&self, class: ClassKey) -> Option<&'static [u8]> {
+        self.store()?.get(Kind::Transcript.key_within(class.0, 0))
+    }
+
+    pub(crate) fn add_transcript(&self, class: ClassKey, transcript: &[u8]) {
+        self.store().and_then(|store| store.add(Kind::Transcript.key_within(class.0, 0), class.0, &[transcript]));
+    }
+
+    /// A method's plain baseline code, ready to run where it lies.
+    pub(crate) fn code(&self, class: ClassKey, method: usize) -> Option<(&'static [u8], CodeMap)> {
+        CodeMap::split_stored(self.store()?.get(Kind::Code.key_within(class.0, method))?)
+    }
+
+    /// Gives the copy to run.
+    pub(crate) fn add_code(&self, class: ClassKey, method: usize, code: &[u8], map: &CodeMap) -> Option<(&'static [u8], CodeMap)> {
+        let key = Kind::Code.key_within(class.0, method);
+        CodeMap::split_stored(self.store()?.add(key, class.0, &[code, &map.stored_after(code.len())])?)
+    }
+
+    /// What `input`, exactly one whole raw deflate stream, inflates to, if that is a class which the cache holds.
+    pub fn inflated(&self, input: &[u8]) -> Option<&'static [u8]> {
+        let (store, (key, check)) = (self.store()?, stream_key(input));
+        let class = store.get(key)?.strip_prefix(&check)?.try_into().ok()?;
+        ClassFile::stored_bytes(store.get(Key::from_le_bytes(class))?)
+    }
+
+    pub fn note_inflated(&self, input: &[u8], output: &[u8]) {
+        if let Some(store) = self.store().filter(|_| output.starts_with(&CLASS_MAGIC)) {
+            let ((key, check), class) = (stream_key(input), Kind::CheckedClass.key(output));
+            // A class that is read but never defined has no record, and then this one is not saved.
+            store.add(key, class, &[&check, &class.to_le_bytes()]);
+        }
+    }
+}
+
+/// The stream itself is not stored, so it is told by all 128 bits of its hash.
+fn stream_key(input: &[u8]) -> (Key, [u8; 8]) {
+    let wide = wide_hash(input);
+    (Kind::Inflated.key(&wide.to_le_bytes()), (wide as u64).to_le_bytes())
+}

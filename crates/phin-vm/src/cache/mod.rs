@@ -1,0 +1,76 @@
+//! The start-up cache, as the VM uses it: what its records are, and how they are keyed.
+//!
+//! Every record is a pure function of a class's bytes, of this build of phin, or of the JDK's image. None says who
+//! loads what, so a hit changes nothing that a program can see. A class's records are *owned* by its key, and reach
+//! the disk only if its bytes are found to lie in a local file; see `provenance`.
+
+mod classes;
+mod provenance;
+mod session;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use phin_cache::{Key, Store, hash};
+
+pub use classes::ClassKey;
+use session::Session;
+
+/// The owner of records that come from the JDK's image alone.
+const IMAGE_OWNER: Key = 0;
+
+/// What a record is. Each kind seeds its keys differently.
+#[derive(Clone, Copy)]
+enum Kind {
+    /// A class of the image, by module and name: its parser's tables, then its bytes.
+    ImageClass = 1,
+    /// The same for any other class, by content. One that passed the format checks has a key of its own.
+    TrustedClass,
+    CheckedClass,
+    /// By class: the verifier's questions and their answers.
+    Transcript,
+    /// By class and method: plain baseline code, then its map.
+    Code,
+    /// By the hash of a deflate stream: the rest of that hash, and the key of the class that it inflates to.
+    Inflated,
+    BootArchive,
+    /// The name and hash of each class of the image that went into the pack.
+    ImageDigests,
+}
+
+impl Kind {
+    fn key(self, bytes: &[u8]) -> Key {
+        hash(bytes, self as u64)
+    }
+
+    fn key_within(self, class: Key, index: usize) -> Key {
+        hash(&[self as u8, index as u8, (index >> 8) as u8], class)
+    }
+}
+
+/// With the cache off or unusable, every look-up misses and nothing is kept.
+pub struct Cache(Option<Session>);
+
+impl Cache {
+    fn store(&self) -> Option<&Store> {
+        self.0.as_ref().map(|session| &session.store)
+    }
+
+    /// Objects that the start of an earlier run built from the same classes of the JDK. Aligned to 16 bytes.
+    pub fn boot_archive(&self) -> Option<&'static [u8]> {
+        self.store()?.get(Kind::BootArchive.key(b""))
+    }
+
+    pub fn wants_boot_archive(&self) -> bool {
+        self.0.is_some() && self.boot_archive().is_none()
+    }
+
+    /// The archive must depend on nothing but the classes of the image that have been loaded.
+    pub fn set_boot_archive(&self, archive: Vec<u8>) {
+        self.store().and_then(|store| store.add(Kind::BootArchive.key(b""), IMAGE_OWNER, &[&archive]));
+    }
+}
+
+fn hash_all<'a>(parts: impl IntoIterator<Item = &'a OsStr>, seed: u64) -> u64 {
+    parts.into_iter().fold(seed, |seed, part| hash(part.as_bytes(), seed))
+}

@@ -1,0 +1,200 @@
+//! Choosing a run's pack, and writing the next one.
+//!
+//! Each program has a pack of its own that holds all it needs, the JDK's classes too, in the order of use. Until it has
+//! one, it starts from the JDK's pack, which holds what every program needs.
+
+use std::ffi::OsStr;
+use std::os::unix::fs::MetadataExt;
+use std::sync::Once;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use phin_abi::space::{CACHE_ADDITIONS, CACHE_PACK};
+use phin_cache::{Folder, Key, Selection, Stamp, Store, hash};
+use phin_classfile::ClassFile;
+use phin_classpath::{Jdk, JdkImage};
+use phin_options::{Action, Options};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::provenance::Claim;
+use super::{Cache, IMAGE_OWNER, Kind, hash_all};
+use crate::vm;
+
+/// A pack is rewritten once a run has added this many bytes, and this fraction of what it read. Less is quicker to
+/// make again than to write.
+const LEAST_ADDED: usize = 16 << 10;
+const LEAST_FRACTION: usize = 50;
+/// A server may never exit in good order, so a run that adds this much also writes its pack after a while.
+const MUCH_ADDED: usize = 4 << 20;
+const EARLY_SAVE: Duration = Duration::from_secs(20);
+
+pub(super) struct Session {
+    pub store: Store,
+    folder: Folder,
+    image: JdkImage,
+    stamp: Stamp,
+    /// The names of the JDK's pack and of the program's.
+    jdk_pack: u64,
+    program_pack: u64,
+    /// The pack is right, but finding that out was slow.
+    stamp_is_stale: bool,
+    logs: bool,
+    forced: bool,
+    /// The records of the classes added, by where they are said to come from.
+    claims: Mutex<FxHashMap<Claim, Vec<(Key, &'static [u8])>>>,
+    /// The store's position when the first class from outside the image was added.
+    end_of_jdk: AtomicUsize,
+    saving: Mutex<()>,
+    early_save: Once,
+}
+
+/// The change time cannot be set back, so any write to the image shows.
+fn image_stamp(jdk: &Jdk) -> u64 {
+    let facts = std::fs::metadata(jdk.library_folder().join("modules")).map(|file| {
+        [file.dev(), file.ino(), file.size(), file.mtime() as u64, file.mtime_nsec() as u64, file.ctime() as u64, file.ctime_nsec() as u64]
+    });
+    hash(facts.unwrap_or_default().map(u64::to_le_bytes).as_flattened(), 0)
+}
+
+/// Tells programs apart well enough that they seldom share a pack; nothing else depends on it.
+fn program_name(options: &Options, jdk_pack: u64) -> u64 {
+    let main = if let Action::Run { main, .. } = &options.launch.action { main.name() } else { OsStr::new("") };
+    let paths = ["java.class.path", "jdk.module.path"].map(|name| options.property(name).unwrap_or_default());
+    let is_relative = std::path::Path::new(paths[0]).is_relative();
+    let folder = is_relative.then(std::env::current_dir).and_then(Result::ok).unwrap_or_default();
+    hash_all([main, paths[0], paths[1], folder.as_os_str()], jdk_pack)
+}
+
+impl Cache {
+    pub(crate) fn open(options: &Options, jdk: &Jdk, image: JdkImage) -> Cache {
+        let logs = options.switches.log.iter().any(|topic| topic == "cache");
+        let opened = Session::open(options, jdk, image, logs);
+        Cache(opened.inspect_err(|reason| log(logs, || format!("not used: {reason}"))).ok())
+    }
+
+    /// Writes the program's pack, if this run has learnt enough. It may take some milliseconds, and needs no heap.
+    pub fn save(&self) {
+        self.0.iter().for_each(Session::save);
+    }
+}
+
+fn log(enabled: bool, message: impl FnOnce() -> String) {
+    if enabled {
+        eprintln!("[cache] {}", message());
+    }
+}
+
+impl Session {
+    fn open(options: &Options, jdk: &Jdk, image: JdkImage, logs: bool) -> Result<Session, String> {
+        if !options.switches.cache {
+            return Err("--no-cache".into());
+        }
+        let folder = Folder::from_environment().ok_or("neither PHIN_CACHE nor HOME is set")?;
+        folder.check().map_err(|unusable| unusable.to_string())?;
+        let build = phin_cache::build_id().ok_or("this executable has no build id")?;
+        let jdk_pack = hash_all([jdk.home().as_os_str()], build);
+        let program_pack = program_name(options, jdk_pack);
+        let mut store = Store::new(CACHE_ADDITIONS.start, CACHE_ADDITIONS.len(), CACHE_PACK.len()).map_err(|error| error.to_string())?;
+        let found = [("the program's", program_pack), ("the JDK's", jdk_pack)].into_iter().find_map(|(whose, name)| {
+            let opened = store.open_pack(&folder, name, build, CACHE_PACK.start);
+            log(logs, || match &opened {
+                Ok(_) => format!("using {whose} pack {name:016x}"),
+                Err(rejection) => format!("{whose} pack is not used: {rejection}"),
+            });
+            opened.ok()
+        });
+        let stamp = Stamp { build, inputs: image_stamp(jdk) };
+        let stamp_is_stale = found.is_some_and(|found| found != stamp);
+        if stamp_is_stale && !store.get(Kind::ImageDigests.key(b"")).is_some_and(|digests| image_matches(&image, digests)) {
+            log(logs, || "the pack is not used after all: the JDK has changed".into());
+            store.disown_pack();
+        }
+        Ok(Session {
+            store,
+            folder,
+            image,
+            stamp,
+            jdk_pack,
+            program_pack,
+            stamp_is_stale,
+            logs,
+            forced: options.switches.fill_cache,
+            claims: Mutex::default(),
+            end_of_jdk: AtomicUsize::new(usize::MAX),
+            saving: Mutex::default(),
+            early_save: Once::new(),
+        })
+    }
+
+    pub(super) fn log(&self, message: impl FnOnce() -> String) {
+        log(self.logs, message);
+    }
+
+    pub(super) fn add_claim(&self, key: Key, claim: Claim, stored: &'static [u8]) {
+        if !matches!(claim, Claim::Image(_)) {
+            self.end_of_jdk.fetch_min(self.store.position() - 1, Relaxed);
+        }
+        self.claims.lock().entry(claim).or_default().push((key, stored));
+        if self.store.traffic().1 > MUCH_ADDED {
+            let save_later = || {
+                std::thread::sleep(EARLY_SAVE);
+                vm().cache.save();
+            };
+            self.early_save.call_once(|| _ = std::thread::Builder::new().name("phin cache".into()).spawn(save_later));
+        }
+    }
+
+    fn save(&self) {
+        let _alone = self.saving.lock();
+        let (used, added) = self.store.traffic();
+        self.log(|| format!("read {} KB, and made {} KB more", used >> 10, added >> 10));
+        if !(self.forced || self.stamp_is_stale || self.store.is_damaged() || added >= LEAST_ADDED.max(used / LEAST_FRACTION)) {
+            return;
+        }
+        let (mut local, mut digests) = (FxHashSet::from_iter([IMAGE_OWNER]), Vec::new());
+        let known = self.store.has_pack().then(|| self.store.get(Kind::ImageDigests.key(b"")));
+        // Without its digests, what came from the old pack could not be checked against a changed JDK.
+        let digests_are_whole = known.is_none_or(|known| known.inspect(|known| digests.extend_from_slice(known)).is_some());
+        for (claim, classes) in self.claims.lock().clone() {
+            let place = claim.open(&self.image);
+            for (key, file) in classes.into_iter().filter_map(|(key, stored)| Some((key, ClassFile::from_tables(stored)?))) {
+                if !place.as_ref().is_some_and(|place| place.holds(&file)) {
+                    self.log(|| format!("not saved: {} is not in {claim:?}", String::from_utf8_lossy(file.name())));
+                    continue;
+                }
+                local.insert(key);
+                if let Claim::Image(module) = &claim {
+                    digests.extend([module, &b"/"[..], file.name(), b"\0", &hash(file.bytes(), 0).to_le_bytes()].concat());
+                }
+            }
+        }
+
+        let extra = [(Kind::ImageDigests.key(b""), &*digests)];
+        let write = |name: u64, end: usize| {
+            let approved = |owner| local.contains(&owner) || self.store.is_stored(owner);
+            let extra = if digests_are_whole { &extra[..] } else { &[] };
+            let selection = Selection { extra, span: 0..end, approved: &approved, keep_unused: name == self.program_pack };
+            let saved = self.store.save(&self.folder, name, self.stamp, selection);
+            self.log(|| saved.map_or_else(|error| format!("cannot write a pack: {error}"), |size| format!("wrote {name:016x}, {} KB", size >> 10)));
+        };
+        if !self.store.has_pack() {
+            write(self.jdk_pack, self.end_of_jdk.load(Relaxed));
+        }
+        write(self.program_pack, usize::MAX);
+    }
+}
+
+/// Whether the image still has the classes that `digests` lists, as after being copied into a container.
+fn image_matches(image: &JdkImage, mut digests: &[u8]) -> bool {
+    let mut next_matches = || {
+        let name = std::ffi::CStr::from_bytes_until_nul(digests).ok()?.to_bytes();
+        let (digest, rest) = digests[name.len() + 1..].split_first_chunk()?;
+        let (module, class) = name.split_at(name.iter().position(|&byte| byte == b'/')?);
+        digests = rest;
+        let unchanged = hash(&image.class(module, &class[1..]).ok()??, 0) == u64::from_le_bytes(*digest);
+        unchanged.then_some(rest.is_empty())
+    };
+    std::iter::from_fn(&mut next_matches).any(|finished| finished)
+}
