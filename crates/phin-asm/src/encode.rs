@@ -75,10 +75,7 @@ impl Assembler {
         if size == Size::S16 {
             self.byte(0x66);
         }
-        let (index, base) = match operand {
-            Operand::Register(number) => (0, number),
-            Operand::Memory(mem) => (mem.index.map_or(0, |r| r as u8), mem.base.map_or(0, |r| r as u8)),
-        };
+        let (index, base) = operand.index_and_base();
         let rex = u8::from(size == Size::S64) << 3 | (register >> 3) << 2 | (index >> 3) << 1 | base >> 3;
         // Without a REX prefix, byte registers 4 to 7 are ah, ch, dh and bh.
         let low_byte = size == Size::S8 && (register >= 4 || matches!(operand, Operand::Register(4..)));

@@ -1,6 +1,7 @@
 //! Instructions that only the optimiser uses. Most need SSE4.1, POPCNT, LZCNT or BMI.
 
 use crate::Size::{S32, S64};
+use crate::vector::{Prefix, Vex};
 use crate::{Assembler, Operand, Reg, Shift, Size, Xmm};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,21 +31,22 @@ impl Assembler {
     /// `shlx`, `shrx` or `sarx`.
     pub fn shift_by(&mut self, op: Shift, size: Size, to: Reg, from: Reg, count: Reg) {
         let prefix = match op {
-            Shift::Shl => 1,
-            Shift::Sar => 2,
-            Shift::Shr => 3,
+            Shift::Shl => Prefix::X66,
+            Shift::Sar => Prefix::Xf3,
+            Shift::Shr => Prefix::Xf2,
             Shift::Rol | Shift::Ror => panic!("a rotation takes its count in cl"),
         };
-        // The VEX prefix holds the high register bits and the third operand inverted.
-        let high_bits = !((to as u8 >> 3) << 2 | from as u8 >> 3) << 5;
-        self.bytes(&[0xc4, high_bits | 2, u8::from(size == S64) << 7 | (!(count as u8) & 15) << 3 | prefix, 0xf7]);
-        self.modrm(to as u8, from.into());
+        self.vex(Vex { prefix, map: 2, wide: size == S64, long: false }, 0xf7, to as u8, count as u8, from.into());
     }
 
     pub fn round_double(&mut self, rounding: Rounding, to: Xmm, from: Xmm) {
         self.byte(0x66);
         self.instruction(S32, &[0x0f, 0x3a, 0x0b], to.0, Operand::from(from));
         self.byte(rounding as u8);
+    }
+
+    pub fn orps(&mut self, to: Xmm, from: Xmm) {
+        self.sse(0, S32, 0x56, to.0, from.into());
     }
 
     pub fn andps(&mut self, to: Xmm, from: Xmm) {

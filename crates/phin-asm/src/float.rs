@@ -34,7 +34,9 @@ pub enum FloatOp {
     /// From the given precision to the other.
     Convert = 0x5a,
     Sub = 0x5c,
+    Min = 0x5d,
     Div = 0x5e,
+    Max = 0x5f,
 }
 
 impl Assembler {

@@ -10,6 +10,7 @@ mod float;
 mod integer;
 mod jumps;
 mod operand;
+mod vector;
 
 pub use encode::Assembler;
 pub use extensions::{BitCount, Rounding};
@@ -17,6 +18,7 @@ pub use float::{FloatOp, Precision};
 pub use integer::{Alu, Shift, Unary};
 pub use jumps::{Condition, Label, ShortJump};
 pub use operand::{Mem, Operand, Reg, Size, Xmm};
+pub use vector::{PackedOp, VECTOR_BYTES};
 
 /// The registers of the first arguments in a call between Java methods.
 pub const JAVA_ARGUMENTS: [Reg; 6] = [Reg::Rdi, Reg::Rsi, Reg::R8, Reg::R9, Reg::R10, Reg::R11];

@@ -56,6 +56,17 @@ pub enum Operand {
     Memory(Mem),
 }
 
+impl Operand {
+    /// The register numbers whose high bits go in a prefix.
+    #[inline(always)]
+    pub(crate) fn index_and_base(self) -> (u8, u8) {
+        match self {
+            Operand::Register(number) => (0, number),
+            Operand::Memory(mem) => (mem.index.map_or(0, |r| r as u8), mem.base.map_or(0, |r| r as u8)),
+        }
+    }
+}
+
 impl From<Reg> for Operand {
     fn from(register: Reg) -> Self {
         Operand::Register(register as u8)

@@ -98,6 +98,9 @@ pub struct MethodInfo<'a> {
     pub linker: Option<Linker>,
     pub inlining: Inlining,
     pub has_run: bool,
+    /// Whether `Reflection.getCallerClass` might look past its frames.
+    pub may_be_glue: bool,
+
     /// The size of its own optimised code, or 0.
     pub optimised_size: u32,
 }

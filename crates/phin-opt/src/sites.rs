@@ -97,6 +97,7 @@ pub struct Frame<'a> {
 const RESUMES: [Resume; 3] = [Resume::Before, Resume::Entry, Resume::After];
 
 impl Sites {
+    #[inline]
     pub fn at(&self, offset: u32) -> Option<Site<'_>> {
         let found = self.index.binary_search_by_key(&offset, |entry| entry.0).ok()?;
         let mut reader = Reader(&self.bytes[self.index[found].1 as usize..]);
@@ -135,6 +136,7 @@ impl<'a> Site<'a> {
     }
 
     /// Innermost first.
+    #[inline]
     pub fn frames(&self) -> impl Iterator<Item = Frame<'a>> + use<'a> {
         let (sites, mut next) = (self.sites, Some(self.frame));
         std::iter::from_fn(move || {
@@ -198,6 +200,7 @@ impl Place {
 struct Reader<'a>(&'a [u8]);
 
 impl Reader<'_> {
+    #[inline]
     fn number(&mut self) -> u64 {
         let (mut number, mut shift) = (0, 0);
         while let Some(&byte) = self.0.split_off_first() {
@@ -210,10 +213,12 @@ impl Reader<'_> {
         number
     }
 
+    #[inline]
     fn word(&mut self) -> u32 {
         self.number() as u32
     }
 
+    #[inline]
     fn index(&mut self) -> usize {
         self.number() as usize
     }

@@ -5,7 +5,18 @@ use super::{Emitter, Operation, SCRATCH, SCRATCH_VECTOR, size_of};
 use crate::ir::{Binary, Kind, Ty, Unary};
 use crate::regalloc::Location;
 use phin_asm::Size::{S8, S16, S32, S64};
-use phin_asm::{Alu, Condition, FloatOp, Reg, Shift};
+use phin_asm::{Alu, Condition, FloatOp, Precision, Reg, Shift, Xmm};
+
+pub(super) fn float_op(binary: Binary) -> FloatOp {
+    match binary {
+        Binary::Add => FloatOp::Add,
+        Binary::Sub => FloatOp::Sub,
+        Binary::Mul => FloatOp::Mul,
+        Binary::Min => FloatOp::Min,
+        Binary::Max => FloatOp::Max,
+        _ => FloatOp::Div,
+    }
+}
 
 impl Emitter<'_> {
     pub(super) fn unary(&mut self, operation: Operation, unary: Unary) {
@@ -85,21 +96,44 @@ impl Emitter<'_> {
         }
         match binary {
             _ if operation.node.ty.is_float() => {
-                let op = match binary {
-                    Binary::Add => FloatOp::Add,
-                    Binary::Sub => FloatOp::Sub,
-                    Binary::Mul => FloatOp::Mul,
-                    _ => FloatOp::Div,
-                };
                 let work = if right == to && left != to { SCRATCH_VECTOR } else { operation.result().as_vector() };
                 self.transfer(size, Spot::Vector(work), self.spot(left));
-                self.asm.float(op, precision(size), work, self.operand(right).expect("floats have no immediates"));
+                match (binary, self.spot(right)) {
+                    (Binary::Min | Binary::Max, Spot::Vector(right)) => {
+                        self.extremum(binary, precision(size), work, right)
+                    }
+                    _ => self.asm.float(
+                        float_op(binary),
+                        precision(size),
+                        work,
+                        self.operand(right).expect("floats have no immediates"),
+                    ),
+                }
                 self.transfer(size, self.spot(to), Spot::Vector(work));
             }
             Binary::Div | Binary::Rem | Binary::MulHigh => self.through_rdx(operation, binary),
             Binary::Shl | Binary::Shr | Binary::Ushr | Binary::RotateLeft => self.shift(operation, binary),
             _ => self.two_address(binary, size, operation.general_result(), self.spot(left), right),
         }
+    }
+
+    /// Unlike the instructions, Java keeps a NaN, and takes -0.0 as less than 0.0.
+    fn extremum(&mut self, binary: Binary, precision: Precision, to: Xmm, other: Xmm) {
+        self.asm.compare_floats(precision, to, other);
+        let ordinary = self.asm.skip_if(Condition::NotEqual);
+        let equal = self.asm.skip_if(Condition::NoParity);
+        self.asm.float(FloatOp::Add, precision, to, other);
+        let nan = self.asm.skip();
+        self.asm.land(equal);
+        if binary == Binary::Min {
+            self.asm.orps(to, other)
+        } else {
+            self.asm.andps(to, other)
+        }
+        let done = self.asm.skip();
+        self.asm.land(ordinary);
+        self.asm.float(float_op(binary), precision, to, other);
+        [nan, done].into_iter().for_each(|jump| self.asm.land(jump));
     }
 
     fn two_address(&mut self, binary: Binary, size: phin_asm::Size, to: Reg, left: Spot, right: Location) {

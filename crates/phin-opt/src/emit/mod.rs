@@ -17,6 +17,7 @@ mod jumps;
 mod layout;
 mod memory;
 mod moves;
+mod vectors;
 
 use crate::ir::{BlockId, Graph, Node, Op, Service, Ty, Value};
 use crate::regalloc::{Allocation, Location, Move, Placed, Register, Step, span};
@@ -214,6 +215,7 @@ impl<'a> Emitter<'a> {
             Op::Throw => self.service(operation, Service::Throw),
             Op::Lock => self.lock(operation, Service::Lock),
             Op::Unlock => self.lock(operation, Service::Unlock),
+            Op::VectorLoop(index) => self.vector_loop(operation, &self.graph.vector_loops[index as usize]),
             Op::Poll => self.poll(operation),
             Op::Call(callee) => self.call(operation, callee),
             Op::Leaf(address, _) => self.leaf(operation, address),

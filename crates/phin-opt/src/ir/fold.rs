@@ -213,6 +213,7 @@ fn evaluate(binary: Binary, ty: Ty, a: i64, b: i64) -> Option<i64> {
         Binary::Sub => a.wrapping_sub(b),
         Binary::Mul => a.wrapping_mul(b),
         Binary::Div | Binary::Rem if b == 0 => return None,
+        Binary::Min | Binary::Max => return None,
         Binary::Div => a.wrapping_div(b),
         Binary::Rem => a.wrapping_rem(b),
         Binary::And => a & b,

@@ -145,6 +145,7 @@ pub struct Graph {
     pub loops: Vec<Loop>,
     /// Indices into a `Switch`'s successors.
     pub jump_tables: Vec<Vec<u32>>,
+    pub vector_loops: Vec<VectorLoop>,
     constants: FxHashMap<(Op, Ty), Value>,
     replacements: Vec<Value>,
     has_replacements: bool,

@@ -206,10 +206,10 @@ pub enum Unary {
     ReverseBytes,
 }
 
-/// Shifts take their count modulo the width. An integer divisor is never zero.
+/// Shifts take their count modulo the width. An integer divisor is never zero. `Min` and `Max` are floating-point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[rustfmt::skip]
-pub enum Binary { Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Ushr, RotateLeft, MulHigh }
+pub enum Binary { Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Ushr, RotateLeft, MulHigh, Min, Max }
 
 impl Binary {
     pub fn commutes(self) -> bool {
@@ -250,6 +250,27 @@ pub struct Boxing {
 }
 
 pub const LEAST_CACHED: i32 = -128;
+
+/// A step of a vector loop. It names earlier steps, and the node's operands, by their indices.
+#[derive(Clone, Copy, Debug)]
+pub enum Lane {
+    Broadcast(u8),
+    /// An array.
+    Load(u8),
+    /// An array and a step.
+    Store(u8, u8),
+    Binary(Binary, Ty, u8, u8),
+}
+
+pub struct VectorLoop {
+    /// The base-2 logarithm of an element's size.
+    pub shift: u8,
+    pub lanes: Vec<Lane>,
+}
+
+/// Each step of a vector loop has a register, from this one up.
+pub const FIRST_VECTOR_REGISTER: u8 = 7;
+pub const VECTOR_REGISTERS: usize = 9;
 
 /// Work that compiled code asks of the VM. The operands are the words at the stack pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -326,6 +347,8 @@ pub enum Op {
     LoopEntry {
         predict_ranges: bool,
     },
+    /// `start, limit, operands...`: runs this one of `Graph::vector_loops`, and gives the index that it stopped at.
+    VectorLoop(u32),
     /// Keeps its operand reachable.
     KeepAlive,
     Call(Callee),
@@ -395,7 +418,9 @@ impl Op {
         match self {
             Op::Store(access) if access.alias.is_tracked() => access.alias.bit(),
             Op::Load(access) if access.alias != Alias::ORDERED => 0,
-            Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::Lock | Op::Call(_) => Alias::EVERYTHING,
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::Lock | Op::Call(_) | Op::VectorLoop(_) => {
+                Alias::EVERYTHING
+            }
             Op::Leaf(_, written) => written,
             _ => 0,
         }

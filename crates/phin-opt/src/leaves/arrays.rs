@@ -11,29 +11,68 @@ pub extern "C" fn copy(source: Reference, from: i32, target: Reference, to: i32,
 #[inline(always)]
 fn try_copy(source: Reference, from: i32, target: Reference, to: i32, count: i32) -> Option<()> {
     let (source_class, target_class) = (source.class()?, target.class()?);
-    let component = |class: Class| Some(Class(class.word(class::COMPONENT))).filter(|component| component.0 != 0);
-    let is_reference = |component: Class| component.word(class::FLAGS) & class::FLAG_PRIMITIVE == 0;
-    let (held, wanted) = (component(source_class)?, component(target_class)?);
+    let wanted = target_class.component()?;
+    if source_class != target_class && !source_class.is_subtype(target_class) {
+        return copy_checking_each(source, from, target, to, count, wanted);
+    }
     let shift = target_class.word(class::SIZE);
     let (read, written) = (source.bytes(from, count, shift)?, target.bytes(to, count, shift)?);
-    if held != wanted {
-        let fits = |&element: &u32| Reference(element).class().is_none_or(|class| class.is_subtype(wanted));
-        (is_reference(held) && is_reference(wanted)).then_some(())?;
-        if !held.is_subtype(wanted) {
-            // Each element is read once, so that a racing store cannot slip past the check.
-            let elements = source.slice::<u32>(from, count)?.to_vec();
-            elements.iter().all(fits).then_some(())?;
-            target.slice_mut(to, count, &[])?.copy_from_slice(&elements);
-            mark_cards(written.addr().get(), written.len());
-            return Some(());
-        }
-    }
-    // SAFETY: both ranges were checked. They are aligned to their elements, which `memmove` then never splits.
-    unsafe { written.cast::<u8>().copy_from(read.cast(), read.len()) };
-    if is_reference(wanted) {
+    // SAFETY: both ranges were checked.
+    unsafe { move_bytes(read.as_ptr().cast(), written.as_ptr().cast(), read.len()) };
+    if !wanted.is_primitive() {
         mark_cards(written.addr().get(), written.len());
     }
     Some(())
+}
+
+#[cold]
+fn copy_checking_each(
+    source: Reference,
+    from: i32,
+    target: Reference,
+    to: i32,
+    count: i32,
+    wanted: Class,
+) -> Option<()> {
+    (!source.class()?.component()?.is_primitive() && !wanted.is_primitive()).then_some(())?;
+    // Each element is read once, so that a racing store cannot slip past the check.
+    let (elements, written) = (source.slice::<u32>(from, count)?.to_vec(), target.slice_mut::<u32>(to, count, &[])?);
+    elements
+        .iter()
+        .all(|&element| Reference(element).class().is_none_or(|class| class.is_subtype(wanted)))
+        .then_some(())?;
+    written.copy_from_slice(&elements);
+    mark_cards(written.as_ptr() as usize, size_of_val(written));
+    Some(())
+}
+
+/// `memmove`, without the call for the short lengths that strings mostly have. Neither splits an aligned element.
+///
+/// # Safety
+/// Both ranges are valid.
+#[inline(always)]
+unsafe fn move_bytes(from: *const u8, to: *mut u8, length: usize) {
+    /// # Safety
+    /// As above, and the ranges hold from one to two `T`s.
+    unsafe fn ends<T>(from: *const u8, to: *mut u8, length: usize) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let ends =
+                [0, length - size_of::<T>()].map(|offset| (offset, from.add(offset).cast::<T>().read_unaligned()));
+            ends.into_iter().for_each(|(offset, end)| to.add(offset).cast::<T>().write_unaligned(end));
+        }
+    }
+    // SAFETY: as the caller promises.
+    unsafe {
+        match length {
+            17.. => to.copy_from(from, length),
+            8.. => ends::<u64>(from, to, length),
+            4.. => ends::<u32>(from, to, length),
+            2.. => ends::<u16>(from, to, length),
+            1 => *to = *from,
+            0 => {}
+        }
+    }
 }
 
 #[inline(always)]

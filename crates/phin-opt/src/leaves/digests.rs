@@ -1,17 +1,28 @@
-//! One block of a SHA-2 digest.
+//! One block of a SHA digest.
 
-use super::{FAILED, Reference};
+use super::{Number, Reference, checked};
+
+fn compress<T: Number, const N: usize>(
+    state: Reference,
+    input: Reference,
+    offset: i32,
+    length: i32,
+    step: impl FnOnce(&mut [T; N], &[u8]),
+) -> i32 {
+    checked(|| {
+        step(state.slice_mut(0, N as i32, &[input])?.as_mut_array()?, input.slice(offset, length)?);
+        Some(0)
+    })
+}
+
+pub extern "C" fn sha1(state: Reference, input: Reference, offset: i32) -> i32 {
+    compress(state, input, offset, 64, |state, block| sha1::compress(state, std::slice::from_ref(block.into())))
+}
 
 pub extern "C" fn sha256(state: Reference, input: Reference, offset: i32) -> i32 {
-    let state = state.slice_mut::<u32>(0, 8, &[input]).and_then(|state| state.as_mut_array());
-    let (Some(state), Some(block)) = (state, input.slice::<u8>(offset, 64)) else { return FAILED };
-    sha2::compress256(state, std::slice::from_ref(block.into()));
-    0
+    compress(state, input, offset, 64, |state, block| sha2::compress256(state, std::slice::from_ref(block.into())))
 }
 
 pub extern "C" fn sha512(state: Reference, input: Reference, offset: i32) -> i32 {
-    let state = state.slice_mut::<u64>(0, 8, &[input]).and_then(|state| state.as_mut_array());
-    let (Some(state), Some(block)) = (state, input.slice::<u8>(offset, 128)) else { return FAILED };
-    sha2::compress512(state, std::slice::from_ref(block.into()));
-    0
+    compress(state, input, offset, 128, |state, block| sha2::compress512(state, std::slice::from_ref(block.into())))
 }

@@ -5,6 +5,7 @@
 //! array; then the numbers read are unspecified, as in Java, and nothing here depends on them for its safety.
 
 pub mod arrays;
+pub mod ciphers;
 pub mod digests;
 pub mod integers;
 pub mod strings;
@@ -20,6 +21,21 @@ pub extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
 
 pub extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
     dividend % divisor
+}
+
+#[target_feature(enable = "fma")]
+pub extern "C" fn float_fma(a: f32, b: f32, c: f32) -> f32 {
+    a.mul_add(b, c)
+}
+
+#[target_feature(enable = "fma")]
+pub extern "C" fn double_fma(a: f64, b: f64, c: f64) -> f64 {
+    a.mul_add(b, c)
+}
+
+#[inline(always)]
+fn checked(body: impl FnOnce() -> Option<i32>) -> i32 {
+    body().unwrap_or(FAILED)
 }
 
 /// Null or a live object. Only compiled code makes these.
@@ -41,7 +57,7 @@ impl Reference {
         (self.0 != 0).then(|| Class(unsafe { self.address(object::CLASS.into()).cast::<u32>().read() }))
     }
 
-    /// The bytes of `count` elements from `start`, each of `1 << shift` bytes, if the object is an array that has
+    /// The bytes of `count` elements from `start`, each of `1 << shift` bytes, if the array has
     /// them. The array's own elements may be of another size.
     #[inline(always)]
     fn bytes(self, start: i32, count: i32, shift: u32) -> Option<NonNull<[u8]>> {
@@ -54,8 +70,8 @@ impl Reference {
 
     #[inline(always)]
     fn byte_length(self) -> Option<usize> {
-        let class = self.class().filter(|class| class.word(class::FLAGS) & class::FLAG_ARRAY != 0)?;
-        // SAFETY: the object is an array.
+        let class = self.class()?;
+        // SAFETY: the object is an array, by the descriptor or because the caller has checked.
         let length = unsafe { self.address(object::ARRAY_LENGTH.into()).cast::<u32>().read() };
         Some((length as usize) << class.word(class::SIZE))
     }
@@ -76,6 +92,16 @@ impl Reference {
         Some(unsafe { NonNull::slice_from_raw_parts(bytes.cast(), count as usize).as_mut() })
     }
 
+    /// A `byte[]` in words. What follows its last element, up to the end of the object, is zero.
+    #[inline(always)]
+    fn words<'a>(self) -> Option<(usize, &'a [u64])> {
+        let bytes = self.whole()?;
+        // SAFETY: an array's data and its size are both aligned to 8 bytes.
+        Some((bytes.len(), unsafe {
+            std::slice::from_raw_parts(self.address(object::ARRAY_DATA.into()).cast(), bytes.len().div_ceil(8))
+        }))
+    }
+
     #[inline(always)]
     fn whole<'a>(self) -> Option<&'a [u8]> {
         self.slice(0, i32::try_from(self.byte_length()?).ok()?)
@@ -93,6 +119,14 @@ impl Class {
     fn word(self, offset: i32) -> u32 {
         // SAFETY: the offset is one from `phin_abi::class`, and the class of a live object is live.
         unsafe { ((self.0 + offset as u32) as usize as *const u32).read() }
+    }
+
+    fn component(self) -> Option<Class> {
+        Some(Class(self.word(class::COMPONENT))).filter(|component| component.0 != 0)
+    }
+
+    fn is_primitive(self) -> bool {
+        self.word(class::FLAGS) & class::FLAG_PRIMITIVE != 0
     }
 
     fn is_subtype(self, other: Class) -> bool {

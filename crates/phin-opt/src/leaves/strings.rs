@@ -1,15 +1,19 @@
 //! The loops inside `String`. Text is a `byte[]` of Latin-1, or a `byte[]` or `char[]` of UTF-16.
 
 use super::arrays::first_difference;
-use super::{FAILED, Reference};
+use super::{Reference, checked};
 
-#[inline(always)]
-fn checked(body: impl FnOnce() -> Option<i32>) -> i32 {
-    body().unwrap_or(FAILED)
-}
+/// Up to this many bytes, a loop is quicker than the C library.
+const SHORT: usize = 32;
 
 pub extern "C" fn equals(a: Reference, b: Reference) -> i32 {
-    checked(|| Some((a.whole()? == b.whole()?).into()))
+    checked(|| {
+        let ((length, a), (other_length, b)) = (a.words()?, b.words()?);
+        Some(
+            (length == other_length && if length <= SHORT { a.iter().zip(b).all(|(a, b)| a == b) } else { a == b })
+                .into(),
+        )
+    })
 }
 
 pub extern "C" fn compare_latin1(a: Reference, b: Reference) -> i32 {
@@ -60,5 +64,28 @@ pub extern "C" fn compress(source: Reference, from: i32, target: Reference, to: 
             bits | wide
         });
         (all_bits <= 0xff).then_some(count)
+    })
+}
+
+pub extern "C" fn find_latin1(text: Reference, end: i32, wanted: Reference, length: i32, from: i32) -> i32 {
+    checked(|| {
+        let (text, wanted) = (
+            text.slice::<u8>(0, end)?.get(usize::try_from(from).ok()?..).unwrap_or_default(),
+            wanted.slice(0, length)?,
+        );
+        Some(memchr::memmem::find(text, wanted).map_or(-1, |index| from + index as i32))
+    })
+}
+
+/// Copies characters to bytes until one exceeds `LAST`, and gives their number.
+pub extern "C" fn encode<const LAST: u16>(source: Reference, from: i32, target: Reference, to: i32, count: i32) -> i32 {
+    checked(|| {
+        let (wide, narrow) = (source.slice::<u16>(from, count)?, target.slice_mut::<u8>(to, count, &[source])?);
+        let chunks =
+            wide.as_chunks::<16>().0.iter().take_while(|chunk| chunk.iter().fold(0, |bits, wide| bits | wide) <= LAST);
+        let start = 16 * chunks.count();
+        let fitting = start + wide[start..].iter().take_while(|&&wide| wide <= LAST).count();
+        narrow[..fitting].iter_mut().zip(wide).for_each(|(narrow, &wide)| *narrow = wide as u8);
+        Some(fitting as i32)
     })
 }

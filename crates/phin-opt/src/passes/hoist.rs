@@ -4,27 +4,22 @@
 //! leaves that loop's guards alone. A load has no edge to the checks that make it safe, so it is hoisted only while
 //! no test of its operands has been left behind in the loop. Such operands are *pinned*.
 
-use super::range_checks;
 use crate::ir::{Binary, BitSet, BlockId, Graph, Loop, LoopId, Op, Site, Value};
 
 /// Code that runs in fewer of a loop's iterations than this is not worth a register.
 const COMMON: f32 = 0.2;
 
-/// Returns whether anything changed.
-pub fn optimise_loops(graph: &mut Graph) -> bool {
-    let mut changed = false;
-    for id in (0..graph.loops.len() as u32).rev().map(LoopId) {
-        let body = graph[id].clone();
+/// Applies `pass` to each loop, inner ones first. Returns whether it changed any.
+pub fn for_each_loop(graph: &mut Graph, pass: impl Fn(&mut Graph, &Preheader) -> bool) -> bool {
+    (0..graph.loops.len() as u32).rev().fold(false, |changed, id| {
+        let body = graph[LoopId(id)].clone();
         let block = graph[body.header].preds[0];
         let entry =
             graph[block].nodes.iter().map(|&node| &graph[node]).find(|node| matches!(node.op, Op::LoopEntry { .. }));
         let site = entry.and_then(|entry| entry.site).map(|site| graph[site].clone());
         let predicts_ranges = entry.is_some_and(|entry| entry.op == Op::LoopEntry { predict_ranges: true });
-        let preheader = Preheader { block, site, predicts_ranges, body };
-        changed |= preheader.hoist(graph);
-        changed |= range_checks::eliminate(graph, &preheader);
-    }
-    changed
+        changed | pass(graph, &Preheader { block, site, predicts_ranges, body })
+    })
 }
 
 pub struct Preheader {
@@ -55,7 +50,8 @@ impl Preheader {
         value
     }
 
-    fn hoist(&self, graph: &mut Graph) -> bool {
+    /// Returns whether anything moved.
+    pub fn hoist(&self, graph: &mut Graph) -> bool {
         let mut killed = 0;
         for block in self.body.blocks() {
             for op in graph[block].nodes.iter().map(|&value| graph[value].op) {

@@ -5,6 +5,7 @@ mod hoist;
 mod lower;
 mod range_checks;
 mod simplify;
+mod vectorise;
 
 use crate::ir::Graph;
 
@@ -28,11 +29,16 @@ pub fn run(graph: &mut Graph) {
         simplify::remove_dead_code(graph, true);
         check(graph, "escape analysis");
     }
-    if hoist::optimise_loops(graph) {
+    if hoist::for_each_loop(graph, |graph, preheader| {
+        preheader.hoist(graph) | range_checks::eliminate(graph, preheader)
+    }) {
         simplify::renumber(graph);
         check(graph, "loop optimisation");
     }
-    let uses = simplify::remove_dead_code(graph, false);
+    let mut uses = simplify::remove_dead_code(graph, false);
+    if std::arch::is_x86_feature_detected!("avx2") && hoist::for_each_loop(graph, vectorise::vectorise) {
+        uses = simplify::remove_dead_code(graph, false);
+    }
     lower::run(graph, &uses);
     check(graph, "lowering");
 }

@@ -1,7 +1,7 @@
 //! What each operation asks of the allocator. The emitter relies on exactly this.
 
 use super::{Location, Register};
-use crate::ir::{Binary, Graph, Node, Op, Test, Ty};
+use crate::ir::{Binary, FIRST_VECTOR_REGISTER, Graph, Node, Op, Test, Ty};
 use phin_asm::{C_ARGUMENTS, JAVA_ARGUMENTS, Reg, Xmm};
 
 /// In order of preference. `rcx` and `rdx` come last because stubs and division overwrite them.
@@ -48,6 +48,7 @@ pub fn need(node: &Node, index: usize) -> Need {
     match (node.op, index) {
         (Op::Binary(Binary::Div | Binary::Rem | Binary::MulHigh), _) if !node.ty.is_float() => Need::Register,
         (Op::Binary(Binary::Shl | Binary::Shr | Binary::Ushr | Binary::RotateLeft), 1) => Need::RegisterOrImmediate,
+        (Op::Binary(Binary::Min | Binary::Max), _) => Need::Register,
         (Op::Guard(Test::Float { .. }) | Op::Branch(Test::Float { .. }), _) => Need::Register,
         (Op::Guard(Test::Field(..)) | Op::Branch(Test::Field(..)), 1) => Need::RegisterOrImmediate,
         (Op::Binary(_) | Op::Guard(_) | Op::Branch(_) | Op::Select(_), 1) => Need::Operand,
@@ -75,6 +76,7 @@ pub fn clobbers(graph: &Graph, node: &Node) -> u32 {
         Op::IsSubtype | Op::StoreCheck | Op::Lock | Op::Unlock => STUB_SCRATCH,
         Op::Binary(Binary::Div | Binary::Rem | Binary::MulHigh) if !node.ty.is_float() => mask(&[Reg::Rdx]),
         Op::Binary(Binary::RotateLeft) if graph.as_constant(node.args[1]).is_none() => mask(&[Reg::Rcx]),
+        Op::VectorLoop(_) => STUB_SCRATCH | u32::MAX << Register::vector(Xmm(FIRST_VECTOR_REGISTER)).0,
         Op::Switch(_) => mask(&[Reg::Rcx]),
         _ => 0,
     }

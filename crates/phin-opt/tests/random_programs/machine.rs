@@ -122,7 +122,7 @@ impl Runtime for Machine {
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
         let inlining = if self.random(Spot { method, bci: 0 }).u8(..3) == 0 { Inlining::Forced } else { Inlining::Allowed };
         let declaration = self.class.methods().nth(self.index(method));
-        MethodInfo { class: INT_ARRAY, declaration, system_class: None, linker: None, inlining, has_run: true, optimised_size: 0 }
+        MethodInfo { class: INT_ARRAY, declaration, system_class: None, linker: None, inlining, has_run: true, may_be_glue: false,  optimised_size: 0 }
     }
 
     fn call_at(&self, spot: Spot) -> Option<Call> {

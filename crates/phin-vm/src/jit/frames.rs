@@ -28,6 +28,7 @@ pub(super) struct OptimisedFrame {
 }
 
 impl OptimisedFrame {
+    #[inline(always)]
     pub fn of(frame: &Frame) -> OptimisedFrame {
         let (optimiser, true_address) = (optimiser(), frame.fp.wrapping_add_signed(RETURN_ADDRESS_SLOT as isize));
         // SAFETY: `trap_on_return` fills the slot before it redirects the return, and the frame keeps its code.

@@ -74,6 +74,11 @@ impl Jit {
         Duration::from_nanos(self.compile_nanoseconds.load(Relaxed))
     }
 
+    /// False while no method has been found hot.
+    pub fn has_started(&self) -> bool {
+        self.started().is_some()
+    }
+
     fn started(&self) -> Option<&Optimiser> {
         self.optimiser.get()?.as_ref()
     }

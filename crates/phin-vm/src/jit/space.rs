@@ -75,7 +75,10 @@ impl Space {
 
     /// No thread may run the code in `range` again.
     pub fn free(&self, range: Range<usize>) {
-        self.free.lock().give_back(range);
+        // A profiler cannot tell apart two pieces of code that had one address.
+        if !crate::vm().options.switches.perf_map {
+            self.free.lock().give_back(range);
+        }
     }
 
     fn owner(&self, address: usize) -> &AtomicPtr<Code> {

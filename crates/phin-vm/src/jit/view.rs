@@ -24,6 +24,8 @@ static FORM: KnownField<Reference> = KnownField::new("java/lang/invoke/MethodHan
 static ENTRY: KnownField<Reference> = KnownField::new("java/lang/invoke/LambdaForm", "vmentry");
 static TARGET: KnownField<u32> = KnownField::new("java/lang/invoke/MemberName", "vmtarget");
 
+const REFLECTION: [&[u8]; 3] = [b"java/lang/reflect/", b"jdk/internal/reflect/", b"sun/reflect/"];
+
 /// For an id from a [`View`], or from code that has not been freed.
 pub(super) fn class_of(id: ClassId) -> ClassRef {
     // SAFETY: a view pins the classes that it names, and code is freed with them.
@@ -159,6 +161,11 @@ impl Runtime for View<'_> {
             },
             // A method that the VM replaces never gets code.
             has_run: method.code().is_some(),
+            may_be_glue: method.is_hidden()
+                || method.is_lambda_form()
+                || class.is_magic_accessor()
+                || REFLECTION.iter().any(|package| class.name().starts_with(package)),
+
             optimised_size: tiers::optimised_size(method),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{Builder, Built, Invocation, Member, Outcome, Path};
 use crate::ir::*;
-use crate::leaves::{arrays, digests, integers, strings};
+use crate::leaves::{arrays, ciphers, digests, integers, strings};
 use crate::runtime::{MethodId, Reason};
 use phin_abi::class;
 
@@ -35,6 +35,30 @@ impl Builder<'_> {
             (b"java/lang/StringLatin1", b"hashCode", _) => (strings::hash_latin1 as *const (), 0),
             (b"java/lang/StringLatin1", b"indexOfChar", b"([BIII)I") => (strings::index_of_latin1 as *const (), 0),
             (b"java/lang/StringLatin1", b"inflate", _) => (strings::inflate as *const (), text),
+            (b"java/lang/StringLatin1", b"indexOf", b"([BI[BII)I") => (strings::find_latin1 as *const (), 0),
+            (b"java/lang/StringCoding", b"implEncodeAsciiArray", _) => (strings::encode::<0x7f> as *const (), text),
+            (b"java/lang/StringCoding" | b"sun/nio/cs/ISO_8859_1$Encoder", b"implEncodeISOArray", _) => {
+                (strings::encode::<0xff> as *const (), text)
+            }
+            (b"java/util/zip/CRC32C", b"updateBytes", _) if ciphers::is_supported() => {
+                (ciphers::crc32c as *const (), 0)
+            }
+            (b"com/sun/crypto/provider/GHASH", b"processBlocks", _) if ciphers::is_supported() => {
+                (ciphers::ghash as *const (), elements_of(&[Kind::Long]))
+            }
+            (b"com/sun/crypto/provider/AESCrypt", b"implEncryptBlock", _) if ciphers::is_supported() => {
+                return self.with_state(member, b"K", ciphers::aes::<false> as *const (), args);
+            }
+            (b"com/sun/crypto/provider/AESCrypt", b"implDecryptBlock", _) if ciphers::is_supported() => {
+                return self.with_state(member, b"K", ciphers::aes::<true> as *const (), args);
+            }
+            (b"java/math/BigInteger", b"implMontgomeryMultiply", _) => return self.montgomery(args),
+            (b"java/math/BigInteger", b"implMontgomerySquare", _) => {
+                return self.montgomery(&[&args[..1], args].concat());
+            }
+            (b"sun/security/provider/SHA", b"implCompress0", _) => {
+                return self.with_state(member, b"state", digests::sha1 as *const (), args);
+            }
             (b"java/lang/StringCoding", b"hasNegatives", _) => (strings::has_negatives as *const (), 0),
             (b"jdk/internal/util/ArraysSupport", b"vectorizedMismatch", _) => {
                 return Ok(Outcome::Value(self.leaf(arrays::mismatch as *const (), 0, Ty::Int, args)));
@@ -46,10 +70,10 @@ impl Builder<'_> {
                 return self.multiply([args[0], args[1], args[0], args[1]], args[2]);
             }
             (b"sun/security/provider/SHA2", b"implCompress0", _) => {
-                return self.digest(member, digests::sha256 as *const (), args);
+                return self.with_state(member, b"state", digests::sha256 as *const (), args);
             }
             (b"sun/security/provider/SHA5", b"implCompress0", _) => {
-                return self.digest(member, digests::sha512 as *const (), args);
+                return self.with_state(member, b"state", digests::sha512 as *const (), args);
             }
             _ => return Ok(Outcome::Declined),
         };
@@ -125,10 +149,16 @@ impl Builder<'_> {
         Ok(Outcome::Value(product))
     }
 
-    fn digest(&mut self, member: Member, function: *const (), args: &[Value]) -> Built<Outcome> {
-        let Some(offset) = self.vm.field_offset(member.info.class, b"state") else { return Ok(Outcome::Declined) };
-        let state = self.append(Op::Load(Access::new(Kind::Ref, offset, Alias::RAW)), Ty::Ref, &args[..1]);
-        self.checked_leaf(function, elements_of(&[Kind::Int, Kind::Long]), &[state, args[1], args[2]])
-            .map(|_| Outcome::Void)
+    fn montgomery(&mut self, args: &[Value]) -> Built<Outcome> {
+        self.checked_leaf(integers::montgomery as *const (), elements_of(&[Kind::Int]), args)
+            .map(|_| Outcome::Value(args[5]))
+    }
+
+    /// Calls the function with the array in the receiver's field in place of the receiver.
+    fn with_state(&mut self, member: Member, field: &[u8], function: *const (), args: &[Value]) -> Built<Outcome> {
+        let Some(offset) = self.vm.field_offset(member.info.class, field) else { return Ok(Outcome::Declined) };
+        let mut args = Args::from_slice(args);
+        args[0] = self.append(Op::Load(Access::new(Kind::Ref, offset, Alias::RAW)), Ty::Ref, &args[..1]);
+        self.checked_leaf(function, elements_of(&[Kind::Byte, Kind::Int, Kind::Long]), &args).map(|_| Outcome::Void)
     }
 }

@@ -26,6 +26,14 @@ impl Builder<'_> {
                     }
                 }
             }
+            (b"jdk/internal/reflect/Reflection", b"getCallerClass") => {
+                let [.., caller, asker] = self.scopes.as_slice() else { return Ok(Outcome::Declined) };
+                let [caller, asker] = [caller, asker].map(|scope| self.vm.method(scope.method));
+                if caller.may_be_glue || asker.system_class.is_none() {
+                    return Ok(Outcome::Declined);
+                }
+                self.mirror(caller.class)?
+            }
             (b"java/lang/Class", b"isArray") => flag(self, class::FLAG_ARRAY),
             (b"java/lang/Class", b"isInterface") => flag(self, class::FLAG_INTERFACE),
             (b"java/lang/Class", b"isPrimitive") => flag(self, class::FLAG_PRIMITIVE),

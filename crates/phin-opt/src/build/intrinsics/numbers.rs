@@ -2,6 +2,7 @@
 
 use super::{Builder, Built, Member, Outcome};
 use crate::ir::*;
+use crate::leaves;
 use crate::runtime::{ClassId, Reason};
 
 impl Builder<'_> {
@@ -33,6 +34,13 @@ impl Builder<'_> {
                 }
                 (b"min", false) => self.select(Condition::int(Cond::Lt, args[0], args[1]), args[0], args[1]),
                 (b"max", false) => self.select(Condition::int(Cond::Gt, args[0], args[1]), args[0], args[1]),
+                (b"min", true) => self.binary(Binary::Min, args[0], args[1]),
+                (b"max", true) => self.binary(Binary::Max, args[0], args[1]),
+                (b"fma", _) if std::arch::is_x86_feature_detected!("fma") => {
+                    let function =
+                        if ty == Ty::Float { leaves::float_fma as *const () } else { leaves::double_fma as *const () };
+                    self.leaf(function, 0, ty, args)
+                }
                 (b"multiplyHigh", _) => self.binary(Binary::MulHigh, args[0], args[1]),
                 _ => return Ok(Outcome::Declined),
             },
