@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use crate::allocation::{Request, Tlab};
 use crate::collect::{Pass, SoftPolicy, collect_full, collect_young};
 use crate::config::{Config, Layout, ReferenceLayout, StressPoint};
+use crate::image::{self, Placement};
 use crate::inspect::{self, Corruption, Holder};
 use crate::memory::{Space, Spaces};
 use crate::object::{Kind, Object, Ref, Shape};
@@ -167,6 +168,22 @@ impl Heap {
             unsafe { object.mark_cards(0, size) };
         }
         Some(object)
+    }
+
+    /// Copies an image into the old space. `classes` holds the addresses of their shapes. `None` if there is no room.
+    ///
+    /// # Safety
+    /// The image consists of whole objects, none a mirror, that fit these shapes and refer only to each other. The shapes
+    /// stay in place as for [`Heap::allocate`].
+    pub unsafe fn place_image(&self, image: &[u8], classes: &[u32]) -> Option<Placement> {
+        let state = &mut *self.lock();
+        if image.len() > state.policy.room(state.spaces.used()) {
+            return None;
+        }
+        let copy = state.spaces.old.claim(image.len()).into_copy_of(image);
+        state.policy.raise_old_limit(state.spaces.old.used());
+        state.allocated += image.len() as u64;
+        Some(image::relocate(copy, classes, &mut state.spaces.starts))
     }
 
     /// Collects. Afterwards the VM should store [`Heap::soft_clock`] in `SoftReference.clock`, and wake the reference

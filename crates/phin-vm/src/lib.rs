@@ -12,6 +12,8 @@
 //! [`ClassRef`], [`MethodRef`] and [`LoaderRef`] are plain addresses. They stay valid while their
 //! [unit](metadata::Unit) is reachable: through a handle to an instance, mirror or loader, or through a running method.
 
+pub mod archive;
+pub mod cache;
 pub mod class;
 mod events;
 pub mod exception;

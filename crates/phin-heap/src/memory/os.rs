@@ -68,6 +68,13 @@ pub(super) unsafe fn discard(range: Range<usize>) {
     }
 }
 
+/// Backs a range with memory in one call, which costs less than a fault for each page. Old kernels refuse.
+pub(super) fn populate(range: Range<usize>) {
+    let start = range.start / PAGE * PAGE;
+    // SAFETY: this changes no contents.
+    unsafe { libc::madvise(start as *mut _, range.end - start, libc::MADV_POPULATE_WRITE) };
+}
+
 /// Only advice, so a kernel without huge pages may refuse it.
 pub(super) fn prefer_huge_pages(range: Range<usize>) {
     // SAFETY: this changes no contents.

@@ -36,6 +36,14 @@ impl Claim {
         unsafe { os::fill(self.range.start..self.stale_end, 0) };
         self.range
     }
+
+    pub fn into_copy_of(self, bytes: &[u8]) -> Range<usize> {
+        assert_eq!(bytes.len(), self.range.len());
+        os::populate(self.range.clone());
+        // SAFETY: as in `into_zeroed`, and the lengths are equal.
+        unsafe { (self.range.start as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        self.range
+    }
 }
 
 impl Space {

@@ -1,5 +1,6 @@
 //! Creating the VM, and taking the JDK through its three phases of initialisation.
 
+use std::num::NonZeroU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jni_sys::{JNIEnv, JavaVM};
@@ -10,13 +11,16 @@ use phin_vm::thread::STACK_RESERVE;
 use phin_vm::exception::Backtrace;
 use phin_vm::{Handle, JResult, KnownClass, KnownField, KnownMethod, Obj, Reference, Thread, Vm, classes, vm};
 
-use super::{lifecycle, machine, signals};
+use super::{archive, lifecycle, machine, signals};
 use crate::boundary::Env;
 use crate::{host, jni};
 
 const SUPPORTED_JDK: u32 = 17;
 pub(crate) const DEFAULT_STACK: u64 = 1 << 20;
 const LONGEST_CAUSE_CHAIN: usize = 16;
+/// With these seeds, an archive does not depend on the first phase, nor a program on whether there was an archive.
+const MODULE_HASHES: NonZeroU32 = NonZeroU32::new(0x85eb_ca6b).unwrap();
+const PROGRAM_HASHES: NonZeroU32 = NonZeroU32::new(0xc2b2_ae35).unwrap();
 
 const SYSTEM: &str = "java/lang/System";
 const GROUP: &str = "java/lang/ThreadGroup";
@@ -84,6 +88,9 @@ fn start_library(t: &mut Thread) -> JResult<()> {
         }
     };
     t.bootstrap()?;
+    lap("first classes");
+    archive::open(t)?;
+    lap("archive");
     classes::STRING.initialised(t)?;
     PHASE_1.resolve(t)?;
     classes::CLASS.initialised(t)?;
@@ -98,11 +105,13 @@ fn start_library(t: &mut Thread) -> JResult<()> {
     PHASE_1.call(t, &[])?;
     signals::start_dispatcher(t)?;
     lap("phase 1");
-    if PHASE_2.call(t, &[false.into(), vm().logs("boot").into()])?.int() != 0 {
+    t.restart_identity_hashes(MODULE_HASHES);
+    if PHASE_2.call(t, &[false.into(), vm().logs("boot").into()])?.int() != 0 || !archive::finish(t)? {
         // The library has said why.
         lifecycle::halt(t, 1);
     }
     vm().loaders.finish_module_system();
+    t.restart_identity_hashes(PROGRAM_HASHES);
     lap("phase 2");
     PHASE_3.call(t, &[])?;
     lap("phase 3");

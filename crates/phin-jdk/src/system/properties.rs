@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use phin_vm::{Handle, JResult, KnownMethod, Thread, classes, vm};
 
+use super::archive;
 use crate::boundary::{Env, jvm};
 
 const LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib";
@@ -41,11 +42,12 @@ fn properties() -> Vec<(OsString, OsString)> {
         ("java.library.path", library_path()),
     ];
     let defaults = own.into_iter().filter(|(name, _)| options.property(name).is_none());
-    defaults.map(|(name, value)| (name.into(), value)).chain(options.properties.iter().cloned()).collect()
+    let given = options.properties.iter().filter(|(name, _)| !archive::is_deferred(name));
+    defaults.map(|(name, value)| (name.into(), value)).chain(given.cloned()).collect()
 }
 
 /// Decodes text from the OS as the JDK does, by the locale's encoding.
-fn platform_string(t: &mut Thread, text: &OsStr) -> JResult<Handle> {
+pub(super) fn platform_string(t: &mut Thread, text: &OsStr) -> JResult<Handle> {
     type Decode = unsafe extern "C" fn(Env, *const c_char) -> Handle;
     let terminated = CString::new(text.as_bytes()).ok().filter(|_| !text.is_ascii());
     let (Some(terminated), Some(decode)) = (terminated, crate::jni::libjava_symbol(c"JNU_NewStringPlatform")) else {

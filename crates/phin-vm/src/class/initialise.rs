@@ -24,6 +24,12 @@ impl Thread {
         if class.is_initialised() { Ok(()) } else { self.scope(|t| t.initialise_slowly(class)) }
     }
 
+    /// For a class whose static fields have come from an archive, before any other thread exists.
+    pub fn adopt_initialised(&mut self, class: ClassRef) -> JResult<()> {
+        self.link(class)?;
+        self.initialise_supertypes(class).map(|()| class.set_state(State::Initialised))
+    }
+
     fn initialise_slowly(&mut self, class: ClassRef) -> JResult<()> {
         let (me, (lock, finished)) = (ptr::from_ref(self.record()) as usize, &vm().universe.initialisation);
         if class.initialiser.load(Relaxed) == me {

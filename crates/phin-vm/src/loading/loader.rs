@@ -10,6 +10,7 @@ use hashbrown::HashTable;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
+use super::archived::ArchivedPackages;
 use super::{Module, Package};
 use crate::metadata::{RootCell, UnitRef};
 use crate::{ClassRef, KnownField, Obj, Reference, Thread, vm};
@@ -45,6 +46,8 @@ pub struct Loader {
     /// The names that some thread is asking for, if the loader is not parallel capable.
     pub(super) requests: Mutex<Vec<Box<[u8]>>>,
     pub(super) packages: Mutex<HashTable<Arc<Package>>>,
+    /// Further packages, which have no records yet.
+    pub(super) archived_packages: OnceLock<ArchivedPackages>,
     pub(super) modules: Mutex<Vec<Arc<Module>>>,
 }
 
@@ -92,6 +95,7 @@ impl LoaderRef {
             classes: Mutex::new(HashTable::with_capacity(if kind == Kind::Boot { 800 } else { 0 })),
             requests: Mutex::default(),
             packages: Mutex::default(),
+            archived_packages: OnceLock::new(),
             modules: Mutex::default(),
         }))))
     }

@@ -2,6 +2,7 @@
 //!
 //! Lock order: the constraints, then a loader's class table.
 
+mod archived;
 mod boot;
 mod define;
 mod load;
@@ -9,15 +10,15 @@ mod loader;
 mod modules;
 mod unload;
 
-use std::io;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
+pub use archived::ArchivedModules;
 pub use define::{Definition, Hidden, Source};
 pub(crate) use load::InProgress;
 pub use loader::{Loader, LoaderRef};
 pub use modules::{Audience, Module, ModuleDefinition, ModuleId, Package};
 use parking_lot::Mutex;
-use phin_classpath::Jdk;
+use phin_classpath::JdkImage;
 use phin_link::LoaderConstraints;
 use phin_options::Options;
 
@@ -38,16 +39,16 @@ pub struct Loaders {
 }
 
 impl Loaders {
-    pub(crate) fn new(options: &Options, jdk: &Jdk, unit: UnitRef) -> io::Result<Loaders> {
-        Ok(Loaders {
+    pub(crate) fn new(options: &Options, image: JdkImage, unit: UnitRef) -> Loaders {
+        Loaders {
             boot: LoaderRef::new_boot(unit),
-            boot_path: boot::BootPath::open(options, jdk)?,
+            boot_path: boot::BootPath::open(options, image),
             others: Mutex::default(),
             constraints: Mutex::default(),
             next_unloading: AtomicUsize::new(unload::FIRST_UNLOADING),
             loaded: AtomicU64::new(0),
             unloaded: AtomicU64::new(0),
-        })
+        }
     }
 
     /// Every loader that the VM has met, the boot loader first.

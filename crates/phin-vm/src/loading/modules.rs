@@ -21,6 +21,9 @@ static LOADER: KnownField<Reference> = KnownField::new("java/lang/Module", "load
 
 const JAVA_BASE: &str = "java.base";
 
+/// The id of the next named module. That of `java.base` is 0.
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ModuleId {
     Named(u64),
@@ -37,7 +40,7 @@ pub enum Audience {
 }
 
 #[derive(Default)]
-struct Audiences {
+pub(super) struct Audiences {
     all: AtomicBool,
     some: Mutex<FxHashSet<Audience>>,
 }
@@ -48,6 +51,14 @@ impl Audiences {
             Audience::All => self.all.store(true, Relaxed),
             _ => _ = self.some.lock().insert(audience),
         }
+    }
+
+    pub(super) fn extend(&self, audiences: impl Iterator<Item = Audience>) {
+        audiences.for_each(|audience| self.add(audience));
+    }
+
+    pub(super) fn list(&self) -> Vec<Audience> {
+        self.some.lock().iter().copied().chain(self.all.load(Relaxed).then_some(Audience::All)).collect()
     }
 
     fn include(&self, module: ModuleId) -> bool {
@@ -61,20 +72,20 @@ impl Audiences {
 
 /// A named module.
 pub struct Module {
-    id: u64,
+    pub(super) id: u64,
     name: String,
     version: Option<String>,
     location: Option<String>,
-    is_open: bool,
+    pub(super) is_open: bool,
     loader: LoaderRef,
     object: RootCell,
-    reads: Audiences,
+    pub(super) reads: Audiences,
 }
 
 pub struct Package {
     name: Box<[u8]>,
-    module: OnceLock<Arc<Module>>,
-    exports: Audiences,
+    pub(super) module: OnceLock<Arc<Module>>,
+    pub(super) exports: Audiences,
     /// Set once the package has a class: the boot loader's folder or jar that it came from, if any.
     source: OnceLock<Option<PathBuf>>,
 }
@@ -94,6 +105,21 @@ pub(super) fn package_name(class: &[u8]) -> &[u8] {
 }
 
 impl Module {
+    /// Ties a new record to a `java.lang.Module`. The caller gives it its packages, and adds it to its loader.
+    pub(super) fn create(id: u64, module: Obj<'_>, definition: ModuleDefinition) -> Arc<Module> {
+        let ModuleDefinition { name, version, location, is_open, .. } = definition;
+        let loader = LoaderRef::of(module.reference(&LOADER));
+        let (object, reads) = (loader.unit().root(module), Audiences::default());
+        let record = Arc::new(Module { id, name, version, location, is_open, loader, object, reads });
+        module.set(&RECORD, Arc::as_ptr(&record) as u64);
+        NEXT_ID.fetch_max(id + 1, Relaxed);
+        record
+    }
+
+    pub(crate) fn is_base(&self) -> bool {
+        self.id == 0
+    }
+
     /// The record of a `java.lang.Module`, unless it is unnamed.
     pub fn of<'t>(module: Obj<'t>) -> Option<&'t Module> {
         // SAFETY: the field holds null or a record of the module's loader, which the module keeps alive.
@@ -193,9 +219,11 @@ impl Package {
 
 impl Loader {
     pub fn lookup_package(&self, name: &[u8]) -> Option<Arc<Package>> {
-        self.packages.lock().find(hash_of(name), |package| *package.name == *name).cloned()
+        let known = self.packages.lock().find(hash_of(name), |package| *package.name == *name).cloned();
+        known.or_else(|| self.archived_packages.get()?.contains(name).then(|| self.package(name)))
     }
 
+    /// Leaves out archived packages that nothing has asked for.
     pub fn packages(&self) -> Vec<Arc<Package>> {
         self.packages.lock().iter().cloned().collect()
     }
@@ -203,11 +231,11 @@ impl Loader {
     fn package(&self, name: &[u8]) -> Arc<Package> {
         let mut packages = self.packages.lock();
         let entry = packages.entry(hash_of(name), |package| *package.name == *name, |package| hash_of(&package.name));
-        let create = || Package {
-            name: name.into(),
-            module: OnceLock::new(),
-            exports: Audiences::default(),
-            source: OnceLock::new(),
+        let create = || {
+            let (module, exports, source) = Default::default();
+            let package = Package { name: name.into(), module, exports, source };
+            self.archived_packages.get().inspect(|archived| archived.describe(&package));
+            package
         };
         entry.or_insert_with(|| Arc::new(create())).get().clone()
     }
@@ -220,9 +248,8 @@ impl Loader {
 
 impl Thread {
     /// Makes `module`, a `java.lang.Module`, known to the VM. The error is an exception's class and message.
-    pub fn define_module(&self, module: Obj<'_>, definition: ModuleDefinition) -> Result<(), (&'static str, String)> {
-        static IDS: AtomicU64 = AtomicU64::new(1);
-        let ModuleDefinition { name, version, location, is_open, packages } = definition;
+    pub fn define_module(&self, module: Obj<'_>, mut definition: ModuleDefinition) -> Result<(), (&'static str, String)> {
+        let (packages, name) = (std::mem::take(&mut definition.packages), definition.name.as_str());
         let loader = LoaderRef::of(module.reference(&LOADER));
         let is_base = loader.is_boot() && name == JAVA_BASE;
         let mut modules = loader.modules.lock();
@@ -249,11 +276,8 @@ impl Thread {
             return Err((errors::ILLEGAL_STATE, message));
         }
 
-        let (id, object) = (if is_base { 0 } else { IDS.fetch_add(1, Relaxed) }, loader.unit().root(module));
-        let record =
-            Arc::new(Module { id, name, version, location, is_open, loader, object, reads: Audiences::default() });
+        let record = Module::create(if is_base { 0 } else { NEXT_ID.fetch_add(1, Relaxed) }, module, definition);
         packages.iter().for_each(|package| _ = loader.package(package).module.set(record.clone()));
-        module.set(&RECORD, Arc::as_ptr(&record) as u64);
         modules.push(record);
         if is_base {
             loader.unit().classes().into_iter().for_each(|class| class.assign_module(self));

@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::num::NonZeroU32;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{self, Relaxed, SeqCst};
 
@@ -22,6 +23,11 @@ pub enum Reference {}
 pub struct Obj<'t>(Ref, PhantomData<&'t Thread>);
 
 impl Thread {
+    /// Makes the identity hashes that this thread gives out next independent of how many it has given out so far.
+    pub fn restart_identity_hashes(&self, seed: NonZeroU32) {
+        HASH_STATE.set(seed.get());
+    }
+
     /// # Safety
     /// The low half of `word` is null or a reference that was read from a root or an object since the last safepoint.
     #[inline]
@@ -30,17 +36,18 @@ impl Thread {
     }
 }
 
+thread_local!(static HASH_STATE: Cell<u32> = const { Cell::new(0) });
+
 fn fresh_hash() -> u32 {
     static SEEDS: AtomicU32 = AtomicU32::new(1);
-    thread_local!(static STATE: Cell<u32> = const { Cell::new(0) });
-    let mut state = match STATE.get() {
+    let mut state = match HASH_STATE.get() {
         0 => SEEDS.fetch_add(1, Relaxed).wrapping_mul(0x9e37_79b9) | 1,
         state => state,
     };
     state ^= state << 13;
     state ^= state >> 17;
     state ^= state << 5;
-    STATE.set(state);
+    HASH_STATE.set(state);
     state
 }
 

@@ -113,6 +113,12 @@ impl Thread {
         Ok(self.handle(self.intern_string(self.get(string))))
     }
 
+    /// The table's hash of a string, if this very object is the interned one.
+    pub(crate) fn hash_if_interned(&self, string: Obj<'_>) -> Option<u32> {
+        let text = Text::of(string);
+        Some(text.hash_code()).filter(|&hash| vm().strings.0.lock().find(self, &text, hash) == Some(string))
+    }
+
     /// `String.intern`.
     pub fn intern_string<'t>(&'t self, string: Obj<'t>) -> Obj<'t> {
         let (text, mut table) = (Text::of(string), vm().strings.0.lock());
@@ -154,6 +160,13 @@ impl Table {
 }
 
 impl Strings {
+    /// Adds old strings, with their hashes, that are equal to none in the table.
+    pub(crate) fn adopt(&self, entries: impl ExactSizeIterator<Item = (u32, Ref)>) {
+        let old = &mut self.0.lock().old;
+        old.reserve(entries.len(), |entry| widened(entry.0));
+        entries.for_each(|entry| insert(old, entry));
+    }
+
     pub(super) fn sweep(&self, survivors: &Survivors<'_>) {
         let Table { young, old } = &mut *self.0.lock();
         let survives = |entry: &mut (u32, Ref)| {

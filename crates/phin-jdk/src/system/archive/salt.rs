@@ -1,0 +1,25 @@
+//! The salt that makes `Set.of` and `Map.of` iterate in another order in each run.
+//!
+//! It does not affect where their elements lie, so archived ones work with any salt. But it would shape the tables that
+//! are filled by iterating over them. So a recording run has a fixed salt until it has recorded.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::Ordering::Relaxed;
+
+use phin_vm::{JResult, KnownClass, Thread, vm};
+
+pub(super) const FIXED_SEED: i64 = 0x7068_696e;
+
+static COLLECTIONS: KnownClass = KnownClass::new("java/util/ImmutableCollections");
+
+/// No iteration is under way. Optimised code may have taken the salt for a constant, and then it has to stay.
+pub(super) fn renew(t: &mut Thread) -> JResult<()> {
+    let class = COLLECTIONS.initialised(t)?;
+    let offsets = class.offset_of_field("SALT32L").zip(class.offset_of_field("REVERSE"));
+    if let Some((salt, reverse)) = offsets.filter(|_| !vm().jit.has_started()) {
+        let random = RandomState::new().hash_one(());
+        class.mirror(t).store(salt as usize, random >> 32, Relaxed);
+        class.mirror(t).store(reverse as usize, random as u8 & 1, Relaxed);
+    }
+    Ok(())
+}
