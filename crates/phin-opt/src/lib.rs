@@ -15,7 +15,7 @@ mod build;
 mod emit;
 mod ir;
 #[allow(unsafe_code)]
-mod leaves;
+pub mod leaves;
 mod passes;
 mod regalloc;
 pub mod runtime;

@@ -122,7 +122,7 @@ impl<'a> Builder<'a> {
         if let Some(linker) = info.linker {
             return self.call_linker(linker, method, call, outcomes);
         }
-        if self.intrinsic(method, &info, call, outcomes)? {
+        if self.intrinsic(method, &info, call, false, outcomes)? {
             return Ok(());
         }
         match self.inlinable(method, &info, call) {

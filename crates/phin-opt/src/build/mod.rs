@@ -174,7 +174,7 @@ impl<'a> Builder<'a> {
         }
         self.start_method(&args)?;
         self.append_at(Op::Poll, Ty::Void, &[], Resume::Entry);
-        Ok(())
+        self.intrinsic_body(&args)
     }
 
     fn enter_at_loop(&mut self, locks: u32) -> Built {

@@ -54,6 +54,7 @@ fn copy_checking_each(
 unsafe fn move_bytes(from: *const u8, to: *mut u8, length: usize) {
     /// # Safety
     /// As above, and the ranges hold from one to two `T`s.
+    #[inline(always)]
     unsafe fn ends<T>(from: *const u8, to: *mut u8, length: usize) {
         // SAFETY: as the caller promises.
         unsafe {

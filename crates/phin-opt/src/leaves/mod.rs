@@ -48,6 +48,12 @@ pub struct Reference(u32);
 struct Class(u32);
 
 impl Reference {
+    /// # Safety
+    /// `reference` is null or a live object for as long as the result is used.
+    pub unsafe fn from_raw(reference: u32) -> Reference {
+        Reference(reference)
+    }
+
     fn address(self, offset: i64) -> *mut u8 {
         (((self.0 as usize) << object::REFERENCE_SHIFT).wrapping_add_signed(offset as isize)) as *mut u8
     }

@@ -7,7 +7,7 @@ use parking_lot::{Condvar, Mutex};
 use phin_opt::runtime::MethodId;
 use phin_opt::{Draft, Entry, Options};
 
-use super::tiers::tier;
+use super::tiers::{stop_profiling, tier};
 use super::view::View;
 use crate::{ClassRef, MethodRef, Thread, vm};
 
@@ -88,7 +88,12 @@ pub(super) fn compile(t: &mut Thread, method: MethodRef, entry: Entry) {
         let view = View::new(t, method);
         let draft = match Draft::new(&view, MethodId(method.address()), entry, &options) {
             Ok(draft) => draft,
-            Err(refusal) => return jit.log(format_args!("refused {method:?}: {}", refusal.0)),
+            Err(refusal) => {
+                if entry == Entry::Call {
+                    stop_profiling(method);
+                }
+                return jit.log(format_args!("refused {method:?}: {}", refusal.0));
+            }
         };
         let compiled = view.blocking(|| draft.finish(&options));
         if options.dump {

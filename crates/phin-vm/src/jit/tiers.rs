@@ -77,6 +77,14 @@ pub(super) fn note_trap(method: MethodRef, bci: u32, reason: Reason) {
     }
 }
 
+/// For a method that will never be optimised.
+pub(super) fn stop_profiling(method: MethodRef) {
+    if let Some((code, profile)) = method.code().and_then(|code| Some((code, code.profile()?))) {
+        method.replace_entry(profile.code.start, code.plain.start);
+        code.set_counter(i32::MAX);
+    }
+}
+
 impl Code {
     pub fn enable(&self) {
         let mut tier = tier(self.method);

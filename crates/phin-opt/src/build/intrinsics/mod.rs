@@ -14,6 +14,7 @@ use super::{Builder, Built, Path};
 use crate::ir::*;
 use crate::runtime::{MethodId, MethodInfo, Reason};
 use phin_abi::{TypeCounts, class, object, thread};
+use phin_classfile::descriptor;
 
 /// What an intrinsic made of a call.
 enum Outcome {
@@ -33,12 +34,26 @@ struct Member<'m> {
 }
 
 impl Builder<'_> {
+    /// If the compiled method is itself an intrinsic, does that in place of its bytecode, for the sake of callers that
+    /// are not optimised. Deoptimising then runs the bytecode from the start.
+    pub(super) fn intrinsic_body(&mut self, args: &[Value]) -> Built {
+        let (method, mut outcomes) = (self.scope().method, Vec::new());
+        let result = super::result_ty(descriptor::return_kind(self.scope().declaration.descriptor()));
+        if !self.intrinsic(method, &self.vm.method(method), Invocation { args, result }, true, &mut outcomes)? {
+            return Ok(());
+        }
+        self.merge(outcomes, self.scope().step)?;
+        let result = self.path.state.stack.pop();
+        self.leave_method(result)
+    }
+
     /// Does the call like `call_direct`, or returns `false` and leaves the path as it was.
     pub(super) fn intrinsic(
         &mut self,
         method: MethodId,
         info: &MethodInfo,
         call: Invocation,
+        is_body: bool,
         outcomes: &mut Vec<Path>,
     ) -> Built<bool> {
         let (Some(class), Some(declaration)) = (info.system_class, info.declaration) else { return Ok(false) };
@@ -55,7 +70,7 @@ impl Builder<'_> {
             (b"java/lang/Object", b"hashCode") | (b"java/lang/System", b"identityHashCode") => {
                 return self.identity_hash(method, call, outcomes).map(|()| true);
             }
-            (b"java/lang/StringUTF16", b"compress") if args.len() == 5 => {
+            (b"java/lang/StringUTF16", b"compress") if args.len() == 5 && !is_body => {
                 return self.compress(method, call, outcomes).map(|()| true);
             }
             (b"java/lang/Class", b"isInstance") => {
