@@ -2,20 +2,22 @@
 
 use phin_classfile::CpIndex;
 use phin_vm::execution::{Arguments, Native};
-use phin_vm::{ClassRef, Event, Handle, Host, JResult, MethodRef, Thread, Value};
+use phin_vm::{ClassRef, Event, Handle, Host, JResult, LoaderRef, MethodRef, Thread, Value};
 
-use crate::{invoke, jni, management, reflect, system};
+use crate::{invoke, jni, management, reflect, shortcuts, system};
 
 pub(crate) struct Jdk;
 
 impl Host for Jdk {
     fn builtin(&self, method: MethodRef) -> Option<Native> {
         let tables = [system::NATIVES, reflect::NATIVES, invoke::NATIVES, management::NATIVES].into_iter().flatten();
-        tables.filter(|table| table.class.as_bytes() == method.class().name()).find_map(|table| table.find(method))
+        let name = method.class().name();
+        let tables = tables.copied().filter(|table| table.class.as_bytes() == name);
+        tables.chain(shortcuts::natives_of(name)).find_map(|table| table.find(method))
     }
 
     fn replaces_methods_of(&self, class_name: &[u8]) -> bool {
-        system::REPLACED.iter().any(|name| name.as_bytes() == class_name)
+        system::REPLACED.iter().any(|name| name.as_bytes() == class_name) || shortcuts::natives_of(class_name).is_some()
     }
 
     fn call_native(&self, t: &mut Thread, method: MethodRef, arguments: &Arguments<'_>) -> JResult<u64> {
@@ -36,6 +38,14 @@ impl Host for Jdk {
 
     fn check_package_access(&self, t: &mut Thread, loader: Handle, caller: ClassRef, class: ClassRef) -> JResult<()> {
         reflect::check_package_access(t, loader, caller, class)
+    }
+
+    fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: &[u8]) -> JResult<Option<ClassRef>> {
+        shortcuts::load_class(t, loader, name)
+    }
+
+    fn note_loaded(&self, t: &mut Thread, loader: LoaderRef, class: ClassRef) -> JResult<()> {
+        shortcuts::note_loaded(t, loader, class)
     }
 
     fn observe(&self, event: Event<'_>) {

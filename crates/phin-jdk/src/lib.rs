@@ -7,6 +7,8 @@ mod invoke;
 mod jni;
 mod management;
 mod reflect;
+mod shortcuts;
 mod system;
+mod zip;
 
 pub use system::{create_vm, main_stack_size};

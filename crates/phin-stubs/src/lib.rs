@@ -25,6 +25,8 @@ pub struct Callbacks {
     pub vtable_miss: usize,
     pub itable_miss: usize,
     pub null_receiver: usize,
+    /// Unlike the others, a leaf: it takes the arguments of `System.arraycopy`, and may fail as an attempt does.
+    pub copy_array: usize,
 }
 
 /// The addresses of the stubs.
@@ -44,6 +46,10 @@ pub struct Stubs {
     pub native: usize,
     /// An entry that jumps to the C function at `method::TARGET`, which must not throw, collect or block.
     pub leaf: usize,
+    /// As `leaf`, but if the function gives `i32::MIN`, the method's entry goes back to `first_call`.
+    pub attempt: usize,
+    /// As `native`, which it reaches only if the copy throws.
+    pub copy_array: usize,
     pub object_constructor: usize,
     pub current_thread: usize,
     /// The entry of a vtable placeholder.
@@ -111,6 +117,8 @@ impl Stubs {
             first_call,
             native,
             leaf: e.stub(transitions::leaf),
+            attempt: e.stub(|a| transitions::attempt(a, first_call)),
+            copy_array: e.stub(|a| transitions::copy_array(a, vm.copy_array, native)),
             object_constructor: e.stub(|a| objects::object_constructor(a, native)),
             current_thread: e.stub(objects::current_thread),
             vtable_miss,

@@ -109,11 +109,47 @@ pub(crate) fn redirect(a: &mut Assembler, callback: usize, resume: usize) {
     dispatch::enter(a);
 }
 
-pub(crate) fn leaf(a: &mut Assembler) {
+fn pass_to_c(a: &mut Assembler) {
     for (to, from) in phin_asm::C_ARGUMENTS.into_iter().zip(JAVA_ARGUMENTS).filter(|(to, from)| to != from) {
         a.mov(S64, to, from);
     }
+}
+
+pub(crate) fn leaf(a: &mut Assembler) {
+    pass_to_c(a);
     a.jump_indirect(Rax.at(method::TARGET));
+}
+
+/// Returns the `int` that `call` gives. If that is `i32::MIN`, it falls through with the registers as on entry.
+fn try_leaf(a: &mut Assembler, call: impl FnOnce(&mut Assembler)) {
+    a.push(Rax);
+    a.alu_imm(Alu::Sub, S64, Rsp, ARGUMENT_BYTES);
+    save_arguments(a);
+    pass_to_c(a);
+    call(a);
+    a.alu_imm(Alu::Cmp, S32, Rax, i32::MIN);
+    let failed = a.skip_if(Condition::Equal);
+    a.alu_imm(Alu::Add, S64, Rsp, ARGUMENT_BYTES + 8);
+    a.ret();
+    a.land(failed);
+    load_arguments(a, Rsp.at(0));
+    a.alu_imm(Alu::Add, S64, Rsp, ARGUMENT_BYTES);
+    a.pop(Rax);
+}
+
+pub(crate) fn attempt(a: &mut Assembler, first_call: usize) {
+    try_leaf(a, |a| a.call(Rax.at(method::TARGET)));
+    a.mov_imm(Rcx, first_call as i64);
+    a.store(S64, Rax.at(method::ENTRY), Rcx);
+    a.jump_address(first_call);
+}
+
+pub(crate) fn copy_array(a: &mut Assembler, function: usize, native: usize) {
+    try_leaf(a, |a| {
+        a.mov_imm(Rax, function as i64);
+        a.call(Rax);
+    });
+    a.jump_address(native);
 }
 
 /// Gives the position at which the Java method returns.

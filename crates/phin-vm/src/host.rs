@@ -3,7 +3,7 @@
 use phin_classfile::CpIndex;
 
 use crate::execution::{Arguments, Native};
-use crate::{ClassRef, Event, Handle, JResult, MethodRef, Thread, Value};
+use crate::{ClassRef, Event, Handle, JResult, LoaderRef, MethodRef, Thread, Value};
 
 pub trait Host: Sync {
     /// The built-in implementation of a method of the boot loader, if there is one. It is asked once for each
@@ -36,6 +36,12 @@ pub trait Host: Sync {
     /// Tells that `loader`, which is not the boot loader, has resolved a reference from `caller` to `class`, so
     /// that a security manager can object.
     fn check_package_access(&self, t: &mut Thread, loader: Handle, caller: ClassRef, class: ClassRef) -> JResult<()>;
+
+    /// Does the work of `loader.loadClass`, if no program could tell the difference. `None` has the VM call it.
+    fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: &[u8]) -> JResult<Option<ClassRef>>;
+
+    /// Tells that a real call of `loader.loadClass` has given `class`.
+    fn note_loaded(&self, t: &mut Thread, loader: LoaderRef, class: ClassRef) -> JResult<()>;
 
     fn observe(&self, event: Event<'_>);
 }

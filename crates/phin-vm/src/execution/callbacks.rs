@@ -53,6 +53,7 @@ pub(super) fn addresses() -> Callbacks {
         vtable_miss: on_vtable_miss as *const () as usize,
         itable_miss: on_itable_miss as *const () as usize,
         null_receiver: null_receiver as *const () as usize,
+        copy_array: phin_opt::leaves::arrays::copy as *const () as usize,
     }
 }
 

@@ -168,13 +168,18 @@ impl Thread {
                 (stubs.object_constructor, register as usize)
             }
             _ => match may_be_built_in.then(|| host.builtin(method)).flatten() {
+                Some(Native::Entry(function)) if method.name() == b"arraycopy" && vm().options.switches.intrinsics => {
+                    (stubs.copy_array, function as usize)
+                }
+                // An attempt that has failed comes back here with its target still set.
+                Some(Native::Attempt(function)) if method.target.load(Relaxed) == 0 => (stubs.attempt, function as usize),
                 Some(Native::Leaf(function)) => (stubs.leaf, function as usize),
                 Some(Native::Entry(function)) => (stubs.native, function as usize),
                 None if method.flags().is_native() => (stubs.native, 0),
                 None if method.flags().is_abstract() => {
                     return Err(self.throw(errors::ABSTRACT_METHOD, method.external_name()));
                 }
-                None => match method.ensure_code() {
+                None | Some(Native::Attempt(_)) => match method.ensure_code() {
                     Ok(code) => (code.profile().map_or(code.plain.start, |profile| profile.code.start), 0),
                     Err(Malformed { bci }) => {
                         return Err(
@@ -184,7 +189,7 @@ impl Thread {
                 },
             },
         };
-        method.target.store(target, Relaxed);
+        method.target.fetch_max(target, Relaxed);
         method.replace_entry(stubs.first_call, entry);
         Ok(())
     }

@@ -19,3 +19,4 @@ pub(crate) use frames::visit_frames;
 pub use frames::{BaselineFrame, Frame, FrameKind, Frames, JavaFrame};
 pub use machine::Machine;
 pub use natives::{Arguments, EntryFn, FromWord, IntoWord, LeafFn, LeafValue, Native, NativeTable};
+pub use phin_opt::leaves;

@@ -4,20 +4,27 @@
 //! `fn(...) -> R` over bare [`Obj`]s, of at most six arguments; it is called without a frame, so it must not throw,
 //! allocate objects or block. Either takes the Java method's arguments in order, the receiver first, and no class for
 //! a static method.
+//!
+//! An *attempt* is a leaf that stands in for a method with bytecode, and returns an `int` or less. On anything unusual
+//! it gives [`FAILED`] or `None`, having done nothing. Then the bytecode runs instead, from that call on.
 
 use std::marker::PhantomData;
 
 use phin_abi::REGISTER_ARGUMENTS;
 use phin_heap::Ref;
+use phin_opt::leaves::{self, FAILED};
 
 use crate::{Handle, JResult, MethodRef, Obj, Thread};
 
 pub(super) type NativeFn = fn(&mut Thread, &Arguments<'_>) -> JResult<u64>;
 
+type LeafShim = extern "C" fn(u64, u64, u64, u64, u64, u64) -> u64;
+
 #[derive(Clone, Copy)]
 pub enum Native {
     Entry(NativeFn),
-    Leaf(extern "C" fn(u64, u64, u64, u64, u64, u64) -> u64),
+    Leaf(LeafShim),
+    Attempt(LeafShim),
 }
 
 /// The built-in methods of one class, as `(name, descriptor, implementation)`.
@@ -42,11 +49,13 @@ macro_rules! natives {
     (@entry $function:expr) => {
         $crate::execution::Native::Entry(|t, arguments| $crate::execution::EntryFn::call($function, t, arguments))
     };
-    (@leaf $function:expr) => {{
+    (@leaf $function:expr) => { $crate::execution::Native::Leaf($crate::natives!(@shim $function)) };
+    (@attempt $function:expr) => { $crate::execution::Native::Attempt($crate::natives!(@shim $function)) };
+    (@shim $function:expr) => {{
         extern "C" fn shim(a: u64, b: u64, c: u64, d: u64, e: u64, f: u64) -> u64 {
             $crate::execution::LeafFn::call($function, [a, b, c, d, e, f])
         }
-        $crate::execution::Native::Leaf(shim)
+        shim
     }};
 }
 
@@ -133,6 +142,7 @@ primitives! {
     i64: |word| word as i64, |value| value as u64;
     f32: |word| f32::from_bits(word as u32), |value: f32| u64::from(value.to_bits());
     f64: f64::from_bits, f64::to_bits;
+    Option<i32>: |word| Some(word as i32), |value: Option<i32>| u64::from(value.unwrap_or(FAILED) as u32);
 }
 
 impl LeafValue for Obj<'_> {
@@ -145,6 +155,14 @@ impl LeafValue for Obj<'_> {
     #[inline]
     fn into_word(self) -> u64 {
         self.word()
+    }
+}
+
+impl From<Obj<'_>> for leaves::Reference {
+    #[inline]
+    fn from(object: Obj<'_>) -> Self {
+        // SAFETY: the object is null or live, and the result is only good for passing to a leaf at once.
+        unsafe { leaves::Reference::from_raw(object.raw().0) }
     }
 }
 

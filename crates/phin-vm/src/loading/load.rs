@@ -169,12 +169,17 @@ impl Thread {
     }
 
     fn call_load_class(&mut self, loader: LoaderRef, name: &[u8]) -> JResult<Option<ClassRef>> {
+        if let Some(class) = vm().host.load_class(self, loader, name)? {
+            return self.record_initiation(loader, class).map(Some);
+        }
         let dotted: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
         let dotted = self.new_string_from_mutf8(&dotted)?;
         let answer = LOAD_CLASS.call(self, &[self.handle(loader.object(self)).into(), dotted.into()])?.object();
         let class = answer.non_null().map(|mirror| self.class_of_mirror(mirror));
         let class = class.filter(|class| class.name() == name && class.file().is_some());
-        class.map(|class| self.record_initiation(loader, class)).transpose()
+        let Some(class) = class else { return Ok(None) };
+        vm().host.note_loaded(self, loader, class)?;
+        self.record_initiation(loader, class).map(Some)
     }
 
     /// Makes `loader` an initiating loader of `class` (JVMS 5.3.4). It is an error if it has another of that name.

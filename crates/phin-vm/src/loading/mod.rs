@@ -16,7 +16,7 @@ pub use archived::ArchivedModules;
 pub use define::{Definition, Hidden, Source};
 pub(crate) use load::InProgress;
 pub use loader::{Loader, LoaderRef};
-pub use modules::{Audience, Module, ModuleDefinition, ModuleId, Package};
+pub use modules::{Audience, Module, ModuleDefinition, ModuleId, Package, Precedent, package_name};
 use parking_lot::Mutex;
 use phin_classpath::JdkImage;
 use phin_link::LoaderConstraints;
@@ -54,6 +54,11 @@ impl Loaders {
     /// Every loader that the VM has met, the boot loader first.
     pub fn all(&self) -> Vec<LoaderRef> {
         [&[self.boot], &**self.others.lock()].concat()
+    }
+
+    /// `None` until the VM has met it.
+    pub fn application(&self) -> Option<LoaderRef> {
+        self.others.lock().iter().copied().find(|loader| loader.is_built_in() && !loader.is_privileged())
     }
 
     pub(crate) fn constrain(&self, name: &[u8], a: LoaderRef, b: LoaderRef) -> bool {

@@ -88,6 +88,16 @@ pub struct Package {
     pub(super) exports: Audiences,
     /// Set once the package has a class: the boot loader's folder or jar that it came from, if any.
     source: OnceLock<Option<PathBuf>>,
+    /// Belongs to the host; see [`Host::load_class`](crate::Host::load_class).
+    pub precedent: Mutex<Option<Precedent>>,
+}
+
+/// A class that its loader's own code has defined, as a model for others of its package from the same place.
+#[derive(Clone)]
+pub struct Precedent {
+    pub class: ClassRef,
+    /// As in [`Source::Stated`].
+    pub source: Arc<[u8]>,
 }
 
 pub struct ModuleDefinition {
@@ -100,7 +110,7 @@ pub struct ModuleDefinition {
 }
 
 /// `a/b` for `a/b/C`.
-pub(super) fn package_name(class: &[u8]) -> &[u8] {
+pub fn package_name(class: &[u8]) -> &[u8] {
     &class[..class.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
 }
 
@@ -232,8 +242,8 @@ impl Loader {
         let mut packages = self.packages.lock();
         let entry = packages.entry(hash_of(name), |package| *package.name == *name, |package| hash_of(&package.name));
         let create = || {
-            let (module, exports, source) = Default::default();
-            let package = Package { name: name.into(), module, exports, source };
+            let (module, exports, source, precedent) = Default::default();
+            let package = Package { name: name.into(), module, exports, source, precedent };
             self.archived_packages.get().inspect(|archived| archived.describe(&package));
             package
         };

@@ -1,0 +1,99 @@
+//! Searching the folders and jars that a `URLClassPath` has opened, in its order. Nothing is remembered between
+//! searches, so files that appear or change are seen as the library would see them.
+
+use std::borrow::Cow;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use phin_vm::{Handle, JResult, KnownField, Obj, Reference, Thread};
+
+use super::Search;
+use crate::zip::{JarEntry, OpenJar};
+
+const CLASS_PATH: &str = "jdk/internal/loader/URLClassPath";
+const JAR_LOADER: &str = "jdk/internal/loader/URLClassPath$JarLoader";
+const FOLDER_LOADER: &str = "jdk/internal/loader/URLClassPath$FileLoader";
+static OPENED: KnownField<Reference> = KnownField::new(CLASS_PATH, "loaders");
+static UNOPENED: KnownField<Reference> = KnownField::new(CLASS_PATH, "unopenedUrls");
+static IS_CLOSED: KnownField<u8> = KnownField::new(CLASS_PATH, "closed");
+static BASE_URL: KnownField<Reference> = KnownField::new("jdk/internal/loader/URLClassPath$Loader", "base");
+static FOLDER: KnownField<Reference> = KnownField::new(FOLDER_LOADER, "dir");
+static JAR: KnownField<Reference> = KnownField::new(JAR_LOADER, "jar");
+static JAR_URL: KnownField<Reference> = KnownField::new(JAR_LOADER, "csu");
+static JAR_INDEX: KnownField<Reference> = KnownField::new(JAR_LOADER, "index");
+static HANDLER: KnownField<Reference> = KnownField::new("java/net/URL", "handler");
+static FILE_PATH: KnownField<Reference> = KnownField::new("java/io/File", "path");
+static LIST_ELEMENTS: KnownField<Reference> = KnownField::new("java/util/ArrayList", "elementData");
+static LIST_SIZE: KnownField<i32> = KnownField::new("java/util/ArrayList", "size");
+static QUEUE_HEAD: KnownField<i32> = KnownField::new("java/util/ArrayDeque", "head");
+static QUEUE_TAIL: KnownField<i32> = KnownField::new("java/util/ArrayDeque", "tail");
+
+pub(super) struct Resource {
+    /// The `URL` of the folder or jar.
+    pub location: Handle,
+    contents: Contents,
+}
+
+enum Contents {
+    File(PathBuf),
+    Entry(Handle, JarEntry),
+}
+
+impl Resource {
+    pub(super) fn read(&self, t: &mut Thread) -> JResult<Option<Cow<'static, [u8]>>> {
+        match &self.contents {
+            Contents::File(path) => Ok(t.blocking(|| std::fs::read(path)).ok().map(Cow::Owned)),
+            Contents::Entry(jar, entry) => entry.read(t, *jar),
+        }
+    }
+}
+
+/// `name` needs no escapes in a URL.
+pub(super) fn search(t: &mut Thread, class_path: Handle, name: &str) -> JResult<Search<Resource>> {
+    // The library opens and closes entries under this lock.
+    t.synchronized(class_path, |t| Ok(search_locked(t, class_path, name)))
+}
+
+fn search_locked(t: &mut Thread, class_path: Handle, name: &str) -> Search<Resource> {
+    (t.get(class_path).get(&IS_CLOSED) == 0).then_some(())?;
+    for index in 0..t.get(class_path).reference(&OPENED).get(&LIST_SIZE) as usize {
+        let entry = t.get(class_path).reference(&OPENED).reference(&LIST_ELEMENTS).element(index).non_null()?;
+        // A program's own URL handler would be called for each resource.
+        entry.reference(&BASE_URL).reference(&HANDLER).non_null()?.class().loader().is_boot().then_some(())?;
+        let found = match entry.class().name() {
+            class if class == JAR_LOADER.as_bytes() => search_jar(t, entry, name),
+            class if class == FOLDER_LOADER.as_bytes() => search_folder(t, t.handle(entry), name),
+            _ => None,
+        }?;
+        if found.is_some() {
+            return Some(found);
+        }
+    }
+    let unopened = t.get(class_path).reference(&UNOPENED);
+    (unopened.get(&QUEUE_HEAD) == unopened.get(&QUEUE_TAIL)).then_some(None)
+}
+
+fn search_jar(t: &Thread, entry: Obj<'_>, name: &str) -> Search<Resource> {
+    let jar = entry.reference(&JAR);
+    let Some(found) = OpenJar::of(jar)?.search(name.as_bytes())? else {
+        // An index may lead on to other jars.
+        return entry.reference(&JAR_INDEX).is_null().then_some(None);
+    };
+    let contents = Contents::Entry(t.handle(jar), found);
+    Some(Some(Resource { location: t.handle(entry.reference(&JAR_URL)), contents }))
+}
+
+fn search_folder(t: &mut Thread, entry: Handle, name: &str) -> Search<Resource> {
+    // The library's encoding of any other name depends on the locale.
+    let folder =
+        Some(t.get(entry).reference(&FOLDER).reference(&FILE_PATH).to_rust_string()).filter(|path| path.is_ascii())?;
+    let path = PathBuf::from(format!("{folder}/{name}"));
+    match t.blocking(|| path.metadata()) {
+        Ok(file) if file.is_file() && file.len() <= phin_classpath::MAX_RESOURCE_SIZE as u64 => {
+            let location = t.handle(t.get(entry).reference(&BASE_URL));
+            Some(Some(Resource { location, contents: Contents::File(path) }))
+        }
+        Err(error) if error.kind() == ErrorKind::NotFound => Some(None),
+        _ => None,
+    }
+}
