@@ -23,6 +23,7 @@ const END: &[u8] = b"PK\x05\x06";
 const END64: &[u8] = b"PK\x06\x06";
 const END64_LOCATOR: &[u8] = b"PK\x06\x07";
 const LOCAL_HEADER_SIZE: u64 = 30;
+const LONGEST_DIRECTORY_ENTRY: u64 = 46 + 3 * 0xffff;
 const END_SIZE: u64 = 22;
 const END64_SIZE: u64 = 56;
 const END64_LOCATOR_SIZE: u64 = 20;
@@ -144,6 +145,13 @@ impl Jar {
             }
         }
         Ok(None)
+    }
+
+    /// Fails unless the first entry lies where the directory says. java's launcher trusts no archive without this.
+    pub fn check_first_entry(&self) -> io::Result<()> {
+        let size = self.layout.directory_size.min(LONGEST_DIRECTORY_ENTRY);
+        let bytes = self.file.read(self.layout.start + self.layout.directory_offset, size)?;
+        self.packed_range(&Entry::parse(&mut Cursor(&bytes))?).map(drop)
     }
 
     fn directory_bytes(&self) -> io::Result<Vec<u8>> {

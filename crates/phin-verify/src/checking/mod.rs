@@ -12,7 +12,7 @@ use phin_classfile::{Code, Method};
 
 use crate::context::Context;
 use crate::error::{Stop, Verdict};
-use crate::scan::next_bci;
+use crate::scan::{next_bci, reserved_length};
 use crate::types::Type;
 use frame::Frame;
 use report::{Place, Reason};
@@ -24,8 +24,6 @@ mod mark {
     pub const HANDLER_RANGE_START: u8 = 2;
 }
 
-/// HotSpot has private opcodes up to this one, and notices them only when it comes to check them.
-const LAST_RESERVED_OPCODE: u8 = 238;
 
 struct Handler {
     start: usize,
@@ -90,11 +88,12 @@ impl Checker<'_> {
         let mut bci = 0;
         while bci < code.len() {
             self.marks[bci] = mark::INSTRUCTION;
-            bci = match next_bci(code, bci) {
-                Ok(next) if next <= code.len() => next,
-                Err(DecodeError::BadOpcode(..=LAST_RESERVED_OPCODE)) => bci + 1,
-                _ => return Err(self.refuse_at(bci, "Bad instruction", Reason::Bytecode)),
+            let next = match next_bci(code, bci) {
+                Err(DecodeError::BadOpcode(opcode)) => reserved_length(opcode).map(|length| bci + length),
+                next => next.ok(),
             };
+            let next = next.filter(|&next| next <= code.len());
+            bci = next.ok_or_else(|| self.refuse_at(bci, "Bad instruction", Reason::Bytecode))?;
         }
         Ok(())
     }

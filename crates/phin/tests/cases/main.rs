@@ -16,7 +16,7 @@ use case::Case;
 use runner::{Prepared, Runner};
 
 /// Each mode's name and its `PHIN_OPTIONS`. The first runs every case, and the others those in `stress-slice.txt`.
-const MODES: [(&str, &str); 3] = [("default", ""), ("gc-stress", "--gc-stress"), ("optimised", "--optimise=always")];
+const MODES: [(&str, &str); 4] = [("default", ""), ("no-cache", "--no-cache"), ("gc-stress", "--gc-stress"), ("optimised", "--optimise=always")];
 const PARALLEL_CASES: usize = 2;
 
 fn main() -> ExitCode {
@@ -25,7 +25,10 @@ fn main() -> ExitCode {
     let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests").canonicalize().unwrap();
     let phin = env::var_os("PHIN_TEST_VM").map_or(env!("CARGO_BIN_EXE_phin").into(), PathBuf::from);
     let jdk = Jdk::find().unwrap_or_else(|error| panic!("{error}"));
-    let cases = Case::find_all(&tests.join("cases"), jdk.feature_version()).unwrap();
+    let mut cases = Case::find_all(&tests.join("cases"), jdk.feature_version()).unwrap();
+    // The short benchmarks are real programs, and so make good cases too.
+    let workloads = Case::find_all(&tests.join("../bench"), jdk.feature_version()).unwrap();
+    cases.extend(workloads.into_iter().filter(|workload| !workload.name.starts_with("peak/")));
     let runner = Arc::new(Runner::new(jdk, &phin, tests.join("support")).unwrap());
 
     let slice = read_list(&tests.join("stress-slice.txt"));

@@ -43,7 +43,7 @@ struct Outcome {
 #[derive(Clone, Copy)]
 enum Java<'a> {
     HotSpot,
-    Phin { switches: &'a str },
+    Phin { switches: &'a str, cache: &'a Path },
 }
 
 impl Prepared {
@@ -77,13 +77,18 @@ impl Runner {
     pub fn difference(&self, prepared: &Prepared, switches: &str) -> io::Result<Option<String>> {
         let reference = prepared.reference.get_or_init(|| self.reference(&prepared.case).map_err(|e| e.to_string()));
         let (build, expected) = reference.as_ref().map_err(|error| io::Error::other(error.clone()))?;
-        let actual = self.run(&prepared.case, build, Java::Phin { switches })?;
-        if (actual.status, &actual.stdout) == (expected.status, &expected.stdout) {
+        // The first run finds the cache empty, and the second finds what the first left.
+        let cache = tempfile::tempdir()?;
+        let matches = |actual: &Outcome| (actual.status, &actual.stdout) == (expected.status, &expected.stdout);
+        let run = |_| self.run(&prepared.case, build, Java::Phin { switches, cache: cache.path() });
+        let runs = ["cold", "warm"].into_iter().take(if switches.is_empty() { 2 } else { 1 });
+        let Some((state, actual)) = runs.map(|state| (state, run(state))).find(|(_, actual)| !actual.as_ref().is_ok_and(matches)) else {
             return Ok(None);
-        }
+        };
+        let actual = actual?;
         let diff = TextDiff::from_lines(&expected.stdout, &actual.stdout);
         let diff = diff.unified_diff().context_radius(1).header("java", "phin").to_string();
-        let statuses = format!("phin: {}; java: {}", actual.ending(), expected.ending());
+        let statuses = format!("phin, with a {state} cache: {}; java: {}", actual.ending(), expected.ending());
         let lines: Vec<_> =
             statuses.lines().chain(diff.lines().take(40)).chain(actual.stderr.lines().take(15)).collect();
         Ok(Some(lines.join("\n")))
@@ -140,7 +145,8 @@ impl Runner {
         for variable in OPTION_VARIABLES {
             bash.env_remove(variable);
         }
-        if let Java::Phin { switches } = java {
+        if let Java::Phin { switches, cache } = java {
+            bash.env("PHIN_CACHE", cache);
             bash.env("PHIN_OPTIONS", format!("{switches} {}", env::var("PHIN_OPTIONS").unwrap_or_default()));
         }
         let status = bash.status()?.code();
