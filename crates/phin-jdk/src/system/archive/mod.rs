@@ -45,7 +45,7 @@ fn is_recording() -> bool {
 
 fn log(event: std::fmt::Arguments<'_>) {
     if vm().logs("boot") {
-        eprintln!("[boot] archive {event}");
+        eprintln!("[boot] the archive is {event}");
     }
 }
 
