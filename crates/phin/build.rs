@@ -8,6 +8,8 @@ fn main() {
     println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
     // The cache tells builds apart by this id.
     println!("cargo::rustc-link-arg-bins=-Wl,--build-id");
+    // With its own copy of the unwinder, it starts without loading libgcc_s.
+    println!("cargo::rustc-link-arg-bins=-Wl,--push-state,--whole-archive,-l:libgcc_eh.a,--pop-state");
     for family in ["JVM_*", "JNI_*", "jio_*"] {
         println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol={family}");
     }

@@ -49,6 +49,9 @@ impl Host for Jdk {
     }
 
     fn observe(&self, event: Event<'_>) {
+        if matches!(event, Event::Collected { .. }) {
+            system::wake_dormant_threads();
+        }
         management::observe(event);
     }
 }

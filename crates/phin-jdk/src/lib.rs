@@ -11,4 +11,4 @@ mod shortcuts;
 mod system;
 mod zip;
 
-pub use system::{create_vm, main_stack_size};
+pub use system::{create_vm, main_stack_size, serve_vm};

@@ -1,1 +1,3 @@
 //! A drop-in java that starts in milliseconds and explains class loading.
+
+pub mod allocator;

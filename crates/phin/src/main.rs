@@ -9,6 +9,11 @@ mod launcher;
 
 use std::ffi::c_int;
 
+use phin::allocator::Allocator;
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
+
 #[unsafe(no_mangle)]
 extern "C" fn main() -> c_int {
     survive_broken_pipes();

@@ -62,6 +62,7 @@ static FUNCTIONS: &[Function; 40] = row![
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetManagement(version: i32) -> Option<&'static [Function; 40]> {
+    crate::system::wake_dormant_threads();
     (version == VERSION).then_some(FUNCTIONS)
 }
 

@@ -11,7 +11,7 @@ use phin_vm::thread::STACK_RESERVE;
 use phin_vm::exception::Backtrace;
 use phin_vm::{Handle, JResult, KnownClass, KnownField, KnownMethod, Obj, Reference, Thread, Vm, classes, vm};
 
-use super::{archive, lifecycle, machine, signals};
+use super::{archive, first_thread, lifecycle, machine, signals};
 use crate::boundary::Env;
 use crate::{host, jni};
 
@@ -48,7 +48,7 @@ pub fn main_stack_size(options: &Options) -> usize {
 }
 
 /// Starts the VM, with the calling thread as "main". The error is what follows "Error occurred during initialization
-/// of VM".
+/// of VM". Another thread must be in [`serve_vm`](super::serve_vm).
 pub fn create_vm(options: &Options, jdk: Jdk) -> Result<(*mut JavaVM, *mut JNIEnv), String> {
     if jdk.feature_version() != SUPPORTED_JDK {
         let (home, version) = (jdk.home().display(), jdk.version());
@@ -102,8 +102,9 @@ fn start_library(t: &mut Thread) -> JResult<()> {
     EARLY.iter().try_for_each(|class| class.initialised(t).map(drop))?;
     lap("core classes");
 
+    first_thread::set_locale();
     PHASE_1.call(t, &[])?;
-    signals::start_dispatcher(t)?;
+    signals::enable(t);
     lap("phase 1");
     t.restart_identity_hashes(MODULE_HASHES);
     if PHASE_2.call(t, &[false.into(), vm().logs("boot").into()])?.int() != 0 || !archive::finish(t)? {

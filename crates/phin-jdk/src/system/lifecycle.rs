@@ -1,5 +1,8 @@
 //! The life of a `java.lang.Thread`, from starting or attaching to its end, and the end of the VM.
 
+use std::io;
+use std::num::NonZeroU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex};
@@ -7,7 +10,7 @@ use phin_vm::metadata::RootCell;
 use phin_vm::thread::{Status, ThreadRecord};
 use phin_vm::{Handle, JResult, KnownField, KnownMethod, Obj, Reference, Thread, classes, errors, vm};
 
-use super::boot;
+use super::{boot, dormant};
 use crate::jni;
 
 const THREAD: &str = "java/lang/Thread";
@@ -98,8 +101,9 @@ pub(super) fn start(t: &mut Thread, object: Handle) -> JResult<()> {
     count_in(java_thread);
     let size = boot::stack_size(&vm().options, u64::try_from(java_thread.get(&STACK_SIZE)).ok().filter(|&size| size > 0));
     let name = java_thread.reference(&NAME).to_rust_string().replace('\0', " ");
-    let own = Arc::clone(&record);
-    if std::thread::Builder::new().name(name).stack_size(size).spawn(|| run(own)).is_err() {
+    let hash_seed = NonZeroU32::MIN | (vm().threads.started.load(Relaxed) as u32).wrapping_mul(0x27d4_eb2f) << 1;
+    let launch = Launch { record: record.clone(), name, stack_size: size, hash_seed };
+    if dormant::postpone(launch, java_thread.class()).is_some_and(|launch| launch.spawn().is_err()) {
         count_out(java_thread);
         record.disown(t);
         vm().threads.unregister(&record);
@@ -108,8 +112,26 @@ pub(super) fn start(t: &mut Thread, object: Handle) -> JResult<()> {
     Ok(())
 }
 
-fn run(record: Arc<ThreadRecord>) {
+/// What it takes to give a started `java.lang.Thread` its OS thread.
+pub(super) struct Launch {
+    pub record: Arc<ThreadRecord>,
+    pub name: String,
+    stack_size: usize,
+    /// It follows from the order in which threads start, not from the order in which they get to run.
+    hash_seed: NonZeroU32,
+}
+
+impl Launch {
+    pub(super) fn spawn(&self) -> io::Result<()> {
+        let (record, hash_seed) = (self.record.clone(), self.hash_seed);
+        let builder = std::thread::Builder::new().name(self.name.clone()).stack_size(self.stack_size);
+        builder.spawn(move || run(record, hash_seed)).map(drop)
+    }
+}
+
+fn run(record: Arc<ThreadRecord>, hash_seed: NonZeroU32) {
     let mut thread = Thread::attach(record);
+    thread.restart_identity_hashes(hash_seed);
     // An exception stays pending, to be reported as uncaught.
     _ = thread.scope(|t| RUN.call(t, &[t.handle(t.java_thread()).into()]));
     detach_current_thread(thread);

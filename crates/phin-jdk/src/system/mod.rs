@@ -2,6 +2,8 @@
 
 mod archive;
 mod boot;
+mod dormant;
+mod first_thread;
 mod lifecycle;
 mod machine;
 mod objects;
@@ -15,6 +17,8 @@ mod unsafe_classes;
 
 pub(crate) use boot::DEFAULT_STACK;
 pub use boot::{create_vm, main_stack_size};
+pub use first_thread::serve_vm;
+pub(crate) use first_thread::wake_dormant_threads;
 pub(crate) use lifecycle::{attach_current_thread, destroy_vm, detach_current_thread};
 use phin_vm::execution::NativeTable;
 pub(crate) use threads::live_threads;

@@ -1,21 +1,25 @@
 //! Signals that Java code handles, and the thread dump on SIGQUIT.
 //!
-//! The C handler only counts and posts a semaphore. A dispatcher thread waits on that, and attaches to the VM when the
-//! first signal comes.
+//! The C handler only counts and posts a semaphore. The process's first thread waits on that, and attaches to the
+//! VM when the first signal comes.
 
 use std::cell::UnsafeCell;
 use std::ffi::c_int;
+use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 use std::ptr;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Once, OnceLock};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use libc::{SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGQUIT, SIGSEGV, SIGTERM};
 use phin_vm::object::Strength;
-use phin_vm::{Handle, JResult, KnownMethod, Thread, errors, vm};
+use phin_vm::thread::ThreadRecord;
+use phin_vm::observer::Milestone;
+use phin_vm::{Handle, KnownMethod, Thread, vm};
 
-use super::{boot, lifecycle};
+use super::lifecycle;
 use crate::boundary::CText;
 use crate::management;
 
@@ -32,6 +36,9 @@ const ALIASES: [(&str, c_int); 3] = [("IOT", libc::SIGABRT), ("CLD", libc::SIGCH
 
 static DISPATCH: KnownMethod = KnownMethod::new("jdk/internal/misc/Signal", "dispatch", "(I)V");
 static PENDING: [AtomicU32; 65] = [const { AtomicU32::new(0) }; 65];
+
+/// A global handle to the dispatcher's thread group.
+static GROUP: OnceLock<usize> = OnceLock::new();
 
 struct Semaphore(UnsafeCell<MaybeUninit<libc::sem_t>>);
 
@@ -50,8 +57,7 @@ fn arrivals() -> *mut libc::sem_t {
 
 extern "C" fn on_signal(signal: c_int) {
     PENDING.get(signal as usize).inspect(|count| _ = count.fetch_add(1, SeqCst));
-    // SAFETY: the semaphore is initialised, and posting is safe in a handler.
-    unsafe { libc::sem_post(arrivals()) };
+    end_wait();
 }
 
 /// Gives the previous handler. With `None`, changes nothing.
@@ -75,26 +81,51 @@ fn is_reserved(signal: c_int) -> bool {
     matches!(signal, SIGHUP | SIGINT | SIGTERM) && vm().options.reduce_signal_usage
 }
 
-pub(super) fn start_dispatcher(t: &mut Thread) -> JResult<()> {
-    static GROUP: OnceLock<usize> = OnceLock::new();
+/// Until now, signals have been left pending.
+pub(super) fn enable(t: &Thread) {
     GROUP.get_or_init(|| vm().globals.create(t.get(lifecycle::system_group(t)), Strength::Strong).address());
     if !vm().options.reduce_signal_usage {
         exchange_handler(SIGQUIT, Some(on_signal as *const () as usize));
     }
-    let dispatch = || {
-        let mut attached = None;
-        loop {
-            // SAFETY: the semaphore is initialised.
-            unsafe { libc::sem_wait(arrivals()) };
-            // SAFETY: the handle is global, and is never deleted.
-            let group = unsafe { Handle::from_address(GROUP.get().copied().unwrap_or_default()) };
-            attached = attached.or_else(|| lifecycle::attach_current_thread(Some(b"Signal Dispatcher"), group, true).ok());
-            // SAFETY: attaching left this thread in native code.
-            attached.inspect(|thread| unsafe { thread.enter_from_native(|t| t.scope(dispatch_pending)) });
-        }
-    };
-    let builder = std::thread::Builder::new().stack_size(boot::stack_size(&vm().options, None));
-    builder.spawn(dispatch).map(drop).map_err(|error| t.throw(errors::INTERNAL, format!("cannot start a thread: {error}")))
+    if any_pending() {
+        end_wait();
+    }
+}
+
+/// Returns once a signal has come or [`end_wait`] is called, and sometimes for no reason.
+pub(super) fn wait(timeout: Option<Duration>) {
+    let deadline = timeout.and_then(|timeout| (SystemTime::now() + timeout).duration_since(UNIX_EPOCH).ok());
+    let deadline = deadline.map(|time| libc::timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos().into() });
+    // SAFETY: the semaphore is initialised.
+    unsafe { deadline.map_or_else(|| libc::sem_wait(arrivals()), |deadline| libc::sem_timedwait(arrivals(), &deadline)) };
+}
+
+pub(super) fn end_wait() {
+    // SAFETY: the semaphore is initialised, and posting is safe even in a handler.
+    unsafe { libc::sem_post(arrivals()) };
+}
+
+fn any_pending() -> bool {
+    PENDING.iter().any(|count| count.load(SeqCst) > 0)
+}
+
+/// It stays on one OS thread.
+#[derive(Default)]
+pub(super) struct Dispatcher {
+    attached: Option<&'static ThreadRecord>,
+    not_send: PhantomData<*const ()>,
+}
+
+impl Dispatcher {
+    pub(super) fn dispatch(&mut self) {
+        let Some(&group) = GROUP.get().filter(|_| any_pending()) else { return };
+        // SAFETY: the handle is global, and is never deleted.
+        let group = unsafe { Handle::from_address(group) };
+        let attach = || lifecycle::attach_current_thread(Some(b"Signal Dispatcher"), group, true).ok();
+        self.attached = self.attached.or_else(attach);
+        // SAFETY: attaching left this thread in native code.
+        self.attached.inspect(|thread| unsafe { thread.enter_from_native(|t| t.scope(dispatch_pending)) });
+    }
 }
 
 fn dispatch_pending(t: &mut Thread) {
@@ -102,6 +133,7 @@ fn dispatch_pending(t: &mut Thread) {
         for _ in 0..count.swap(0, SeqCst) {
             if signal == SIGQUIT {
                 management::print_thread_dump(t);
+                t.reach(Milestone::Queried);
             } else if let Err(thrown) = DISPATCH.call(t, &[signal.into()]) {
                 let exception = t.get(t.catch(thrown)).class();
                 eprintln!("phin: warning: Exception {exception:?} occurred dispatching signal {signal} to its handler");

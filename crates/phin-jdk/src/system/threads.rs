@@ -9,7 +9,7 @@ use phin_vm::execution::{JavaFrame, NativeTable};
 use phin_vm::thread::ThreadRecord;
 use phin_vm::{Handle, JResult, KnownClass, KnownField, Obj, Thread, classes, errors, natives, vm};
 
-use super::lifecycle;
+use super::{dormant, lifecycle};
 use crate::boundary::jvm;
 use crate::reflect;
 
@@ -91,12 +91,14 @@ jvm! {
 }
 
 fn all_threads(t: &mut Thread) -> JResult<Handle> {
+    dormant::wake_and_settle(t);
     let threads: Vec<_> = live_threads(t).iter().map(|record| t.handle(record.java_thread(t))).collect();
     let class = classes::THREAD.load(t)?;
     t.new_object_array(class, threads, |_, thread| Ok(thread))
 }
 
 fn dump_threads(t: &mut Thread, threads: Handle) -> JResult<Handle> {
+    dormant::wake_and_settle(t);
     let stacks: Vec<Option<Vec<JavaFrame>>> = t.stop_the_world(|t, world| {
         let stack_of = |index| {
             let mut stack = Vec::new();

@@ -4,16 +4,29 @@
 use std::ffi::{CStr, OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
+use phin_classpath::Manifest;
 use phin_options::{Action, Main, Options, Stream};
 
 use super::jni::{Class, Object, Pending, Value, Vm};
 use super::{Status, print};
 
 const HELPER: &CStr = c"sun/launcher/LauncherHelper";
+/// Only the helper can act on these attributes of a manifest.
+const SPECIAL_ATTRIBUTES: [&str; 7] = [
+    "Launcher-Agent-Class",
+    "Add-Exports",
+    "Add-Opens",
+    "JavaFX-Application-Class",
+    "JavaFX-Preloader-Class",
+    "JavaFX-Class-Path",
+    "JavaFX-Feature-Proxy",
+];
+/// These let a program's own code watch how the main class is found.
+const WATCHERS: [&str; 2] = ["java.system.class.loader", "java.security.manager"];
 
 /// An exception that `main` throws is left pending, for the thread's handler to report as the thread ends.
-pub(super) fn perform(vm: &Vm, options: &Options) -> Status {
-    let launcher = Launcher { vm, options };
+pub(super) fn perform(vm: &Vm, options: &Options, manifest: Option<&Manifest>) -> Status {
+    let launcher = Launcher { vm, options, manifest };
     launcher.perform().unwrap_or_else(|Pending| {
         print(Stream::Stderr, "Error: A JNI error has occurred, please check your installation and try again\n");
         vm.describe_exception();
@@ -24,6 +37,8 @@ pub(super) fn perform(vm: &Vm, options: &Options) -> Status {
 struct Launcher<'a> {
     vm: &'a Vm,
     options: &'a Options,
+    /// That of the jar to run.
+    manifest: Option<&'a Manifest>,
 }
 
 impl<'a> Launcher<'a> {
@@ -68,7 +83,26 @@ impl<'a> Launcher<'a> {
         Ok(main.call_void(&[arguments.into()]).map_or(Status::Failure, |()| Status::Success))
     }
 
+    /// The main class of an ordinary jar, if it loads. Naming it saves the helper from opening the jar once more. Any
+    /// fault is left for the helper to meet again and explain.
+    fn main_class_of_jar(&self) -> Option<Main> {
+        let manifest = self.manifest.filter(|manifest| SPECIAL_ATTRIBUTES.iter().all(|name| manifest.get(name).is_none()))?;
+        let name = str::from_utf8(manifest.get("Main-Class")?).ok().filter(|name| name.is_ascii())?;
+        let name = OsString::from(name.trim_matches(|letter| letter <= ' ').replace('/', "."));
+        WATCHERS.iter().all(|property| self.options.property(property).is_none()).then_some(())?;
+        let load = || {
+            let loaders = self.vm.class(c"java/lang/ClassLoader")?;
+            let loader = self.vm.static_method(loaders, c"getSystemClassLoader", c"()Ljava/lang/ClassLoader;")?;
+            let descriptor = c"(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
+            let for_name = self.vm.static_method(self.vm.class(c"java/lang/Class")?, c"forName", descriptor)?;
+            for_name.call_class(&[self.string(&name)?.into(), Value::Boolean(false), loader.call_object(&[])?.into()])
+        };
+        load().map_err(|Pending| self.vm.clear_exception()).ok().map(|_| Main::Class(name))
+    }
+
     fn load_main_class(&self, main: &Main) -> Result<Class<'a>, Pending> {
+        let resolved = self.main_class_of_jar();
+        let main = resolved.as_ref().unwrap_or(main);
         let mode = match main {
             Main::Class(_) => 1,
             Main::Jar(_) => 2,

@@ -1,7 +1,7 @@
 //! The launcher's JNI calls, behind a safe interface.
 //!
 //! A [`Vm`] stays on the thread that created it, and references borrow it, so none outlives the thread's attachment.
-//! A call that throws returns [`Pending`]; the caller then only describes the exception or shuts down.
+//! A call that throws returns [`Pending`]; the caller then only describes or clears the exception, or shuts down.
 
 use std::ffi::{CStr, CString};
 use std::marker::PhantomData;
@@ -66,6 +66,11 @@ impl Vm {
     pub fn describe_exception(&self) {
         // SAFETY: it may be called at any time on an attached thread.
         unsafe { jni!(self, ExceptionDescribe) }
+    }
+
+    pub fn clear_exception(&self) {
+        // SAFETY: it may be called at any time on an attached thread.
+        unsafe { jni!(self, ExceptionClear) }
     }
 
     pub fn class(&self, name: &CStr) -> Result<Class<'_>, Pending> {

@@ -8,10 +8,12 @@ mod jni;
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
-use std::{env, fs, panic, thread};
+use std::{env, fs, process, thread};
 
-use phin_classpath::{Jar, Jdk};
+use phin::allocator;
+use phin_classpath::{Jar, Jdk, Manifest};
 use phin_options::{Action, Main, Options, Report, Stream};
 
 /// The exit status, unless the program chooses its own with `System.exit`.
@@ -21,6 +23,7 @@ pub enum Status {
     Failure = 1,
 }
 
+/// Returns only if no VM is started. Otherwise the VM's main thread ends the process.
 pub fn launch(arguments: impl Iterator<Item = OsString>) -> Status {
     let mut report = Report::default();
     let options = Options::parse(arguments, |name| env::var_os(name), &mut report);
@@ -39,15 +42,19 @@ fn start(options: &Options) -> Result<Status, String> {
         print(stream, version);
         return Ok(Status::Success);
     }
-    if let Action::Run { main: Main::Jar(jar), .. } = &options.launch.action {
-        check_jar(jar.as_ref())?;
-    }
-    // The first thread's stack is the size that the shell chose, not that of -Xss.
-    let builder = thread::Builder::new().stack_size(phin_jdk::main_stack_size(options));
+    let manifest = match &options.launch.action {
+        Action::Run { main: Main::Jar(jar), .. } => Some(read_manifest(jar.as_ref())?),
+        _ => None,
+    };
+    let (builder, libraries) = (thread::Builder::new().stack_size(phin_jdk::main_stack_size(options)), jdk.library_folder());
+    let main = || {
+        allocator::claim_arena();
+        let status = panic::catch_unwind(AssertUnwindSafe(|| run_vm(options, jdk, manifest.as_ref())));
+        process::exit(status.unwrap_or_else(|_| process::abort()) as i32)
+    };
     thread::scope(|scope| {
-        let main = builder.spawn_scoped(scope, || run_vm(options, jdk));
-        let main = main.map_err(|error| format!("Could not create the main thread: {error}"))?;
-        Ok(main.join().unwrap_or_else(|payload| panic::resume_unwind(payload)))
+        builder.spawn_scoped(scope, main).map_err(|error| format!("Could not create the main thread: {error}"))?;
+        phin_jdk::serve_vm(options, &libraries)
     })
 }
 
@@ -62,9 +69,9 @@ fn version_without_vm(action: &Action, jdk: &Jdk) -> Option<(Stream, String)> {
 }
 
 /// java tells these two faults apart before it starts a VM.
-fn check_jar(path: &Path) -> Result<(), String> {
-    match Jar::open(path).and_then(|jar| jar.manifest()) {
-        Ok(Some(_)) => Ok(()),
+fn read_manifest(path: &Path) -> Result<Manifest, String> {
+    match Jar::open(path).and_then(|jar| jar.check_first_entry().and_then(|()| jar.manifest())) {
+        Ok(Some(manifest)) => Ok(manifest),
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied || fs::metadata(path).is_err() => {
             Err(format!("Unable to access jarfile {}", path.display()))
         }
@@ -72,7 +79,7 @@ fn check_jar(path: &Path) -> Result<(), String> {
     }
 }
 
-fn run_vm(options: &Options, jdk: Jdk) -> Status {
+fn run_vm(options: &Options, jdk: Jdk, manifest: Option<&Manifest>) -> Status {
     let vm = match jni::Vm::create(options, jdk) {
         Ok(vm) => vm,
         Err(error) => {
@@ -80,7 +87,7 @@ fn run_vm(options: &Options, jdk: Jdk) -> Status {
             return Status::Failure;
         }
     };
-    let status = actions::perform(&vm, options);
+    let status = actions::perform(&vm, options, manifest);
     vm.shut_down();
     status
 }
