@@ -1,0 +1,144 @@
+//! The errors that a check predicts, and sets of those that something guards against.
+
+use std::ops::{BitAnd, BitOr};
+
+macro_rules! error_kinds {
+    ($($kind:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum ErrorKind {
+            $($kind,)*
+        }
+
+        impl ErrorKind {
+            pub const ALL: &[Self] = &[$(Self::$kind,)*];
+
+            /// The simple name of the Java class that is thrown.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $name,)*
+                }
+            }
+        }
+    };
+}
+
+error_kinds! {
+    NoClassDefFound "NoClassDefFoundError",
+    NoSuchMethod "NoSuchMethodError",
+    NoSuchField "NoSuchFieldError",
+    AbstractMethod "AbstractMethodError",
+    IllegalAccess "IllegalAccessError",
+    Instantiation "InstantiationError",
+    IncompatibleClassChange "IncompatibleClassChangeError",
+    UnsupportedClassVersion "UnsupportedClassVersionError",
+    ClassFormat "ClassFormatError",
+    ClassCircularity "ClassCircularityError",
+    Verify "VerifyError",
+    Linkage "LinkageError",
+    ServiceConfiguration "ServiceConfigurationError",
+    ClassNotFound "ClassNotFoundException",
+    Security "SecurityException",
+    ModuleNotFound "FindException",
+    ModuleResolution "ResolutionException",
+    DuplicateClass "DuplicateClass",
+}
+
+impl ErrorKind {
+    /// By simple or internal name.
+    pub fn named(name: &[u8]) -> Option<Self> {
+        let simple = crate::text::split_name(name).1;
+        Self::ALL.iter().copied().find(|kind| kind.name().as_bytes() == simple)
+    }
+
+    /// For the error classes of the parser, the verifier and the linker, which are all linkage errors.
+    pub(super) fn of(class_name: &str) -> Self {
+        Self::named(class_name.as_bytes()).unwrap_or(Self::Linkage)
+    }
+}
+
+/// What is tolerated on a path through the program: some errors, and some marks that say why.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Guard(u32);
+
+impl Guard {
+    pub const NONE: Self = Self(0);
+    /// Behind a static flag whose value is unknown, such as one that a system property sets.
+    pub const SWITCHED: Self = Self(1 << 23);
+    /// Under a `catch (Throwable)` that goes on running, at most one call away from the catching class.
+    pub const NEARBY: Self = Self(1 << 24);
+    /// Under such a `catch` in the class of the running method.
+    pub const HERE: Self = Self(1 << 25 | Self::NEARBY.0);
+    /// Behind a probe that fails on this class path.
+    pub const DISABLED: Self = Self((1 << 27) - 1);
+    pub const UNREACHED: Self = Self((1 << 28) - 1);
+    /// Code that a framework may call by reflection, having first made sure that its dependencies are present.
+    pub const OPTIONAL: Self = Self(Self::of(ErrorKind::NoClassDefFound).0 | Self::of(ErrorKind::ClassNotFound).0);
+
+    pub const fn of(error: ErrorKind) -> Self {
+        Self(1 << error as u32)
+    }
+
+    const fn range(first: ErrorKind, last: ErrorKind) -> Self {
+        Self((Self::of(last).0 << 1) - Self::of(first).0)
+    }
+
+    /// What a handler of the class `caught` tolerates. One that names an error means it. One that catches everything
+    /// counts only if it `recovers`, and only nearby: else one in `main` would hide every fault.
+    pub fn of_handler(caught: &[u8], recovers: impl Fn() -> bool) -> Self {
+        use ErrorKind::*;
+        let Some(simple) = caught.strip_prefix(b"java/lang/") else {
+            return if caught == b"java/util/ServiceConfigurationError" {
+                Self::of(ServiceConfiguration)
+            } else {
+                Self::NONE
+            };
+        };
+        match simple {
+            b"Throwable" if recovers() => Self::HERE | Self::of(ClassNotFound),
+            b"Error" if recovers() => Self::HERE,
+            b"Throwable" | b"Exception" | b"ReflectiveOperationException" => Self::of(ClassNotFound),
+            b"LinkageError" => Self::range(NoClassDefFound, Linkage),
+            b"IncompatibleClassChangeError" => Self::range(NoSuchMethod, IncompatibleClassChange),
+            b"ClassFormatError" => Self::range(UnsupportedClassVersion, ClassFormat),
+            // Programs catch SecurityException for a security manager's sake, not a broken jar's.
+            b"SecurityException" => Self::NONE,
+            _ if simple.ends_with(b"Error") || simple == b"ClassNotFoundException" => {
+                ErrorKind::named(simple).map_or(Self::NONE, Self::of)
+            }
+            _ => Self::NONE,
+        }
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self & other == other
+    }
+
+    pub fn tolerates(self, error: ErrorKind) -> bool {
+        self.contains(Self::of(error)) || self.contains(Self::NEARBY)
+    }
+
+    /// What is left once a call goes to another class.
+    pub fn one_class_away(self) -> Self {
+        match self {
+            _ if self.contains(Self::DISABLED) => self,
+            _ if self.contains(Self::HERE) => Self(self.0 & !Self::HERE.0) | Self::NEARBY,
+            _ => Self(self.0 & !Self::NEARBY.0),
+        }
+    }
+}
+
+impl BitOr for Guard {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitAnd for Guard {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}

@@ -1,0 +1,72 @@
+//! `phin check`: what would fail to link, found without running anything.
+//!
+//! `world` loads and links classes with the VM's own rules, `reach` finds the code that can run and the guards over
+//! it, and `explain` turns the faults that it meets into a [`Report`].
+
+mod class;
+mod errors;
+mod explain;
+mod fault;
+mod reach;
+mod world;
+
+use std::io;
+
+pub use errors::ErrorKind;
+use typed_arena::Arena;
+pub use world::{MAX_CLASSES_SIZE, MAX_HIERARCHY_DEPTH};
+
+use self::reach::Graph;
+use self::world::World;
+use crate::report::{Baseline, Report};
+use crate::supply::{Launch, LoaderId, SearchPath};
+
+#[derive(Default)]
+pub struct Options {
+    /// In internal form. If there are none, the application's own choice counts.
+    pub main_classes: Vec<Vec<u8>>,
+    /// Also list the faults that do not fail the check.
+    pub all: bool,
+    pub preview_enabled: bool,
+    pub baseline: Baseline,
+}
+
+/// `progress` hears how many classes and methods have been read. An error means that the input exceeds a limit.
+pub fn check(
+    path: &SearchPath,
+    launch: &Launch,
+    options: &Options,
+    progress: &mut dyn FnMut(usize, usize),
+) -> io::Result<Report> {
+    let arena = Arena::new();
+    let mut graph = Graph::new(World::new(path, &arena, options.preview_enabled), options.all);
+    let main_classes =
+        if options.main_classes.is_empty() { launch.main_class.as_slice() } else { &options.main_classes };
+    // With a fault in the module graph, the JVM loads no class at all.
+    if path.module_problems().is_empty() {
+        graph.add_entry_points(launch, main_classes)?;
+        graph.run(progress);
+        if options.all {
+            graph.add_everything();
+            graph.run(progress);
+        }
+    }
+    if let Some(error) = graph.world.exceeded.take() {
+        return Err(error);
+    }
+    let mut report = explain::report(&graph, launch, options);
+    if main_classes.is_empty() && launch.own_code.is_empty() {
+        let warning =
+            "no entry point was named, so absent classes may be taken for optional ones: name one with --main";
+        report.warnings.insert(0, warning.to_owned());
+    }
+    Ok(report)
+}
+
+/// The error that loading and linking a class would throw, with its message.
+pub fn failure_to_link(path: &SearchPath, loader: LoaderId, name: &[u8]) -> Option<String> {
+    let arena = Arena::new();
+    let mut world = World::new(path, &arena, false);
+    let fault = world.load(Some(loader), name).and_then(|class| world.link(class)).err()?;
+    Some(format!("{}: {}", fault.error().name(), explain::headline(&fault).1))
+}
