@@ -56,6 +56,20 @@ impl CBytes {
     }
 }
 
+/// `Class.forName`, given a name in internal form.
+pub fn class_for_name(t: &mut Thread, name: &[u8], initialise: bool, loader: Handle, caller: Handle) -> JResult<ClassRef> {
+    let Some(class) = t.find_class(LoaderRef::of(t.get(loader)), name)? else {
+        return Err(t.throw(errors::CLASS_NOT_FOUND, mutf8::to_string_lossy(name)));
+    };
+    if !caller.is_null() {
+        check_package_access(t, loader, t.class_of_mirror(caller), class)?;
+    }
+    if initialise {
+        t.initialise(class)?;
+    }
+    Ok(class)
+}
+
 fn find_loaded(t: &mut Thread, loader: Handle, name: Handle) -> JResult<Handle> {
     let Some(name) = name.non_null() else { return Ok(Handle::NULL) };
     let found = t.find_loaded_class(LoaderRef::of(t.get(loader)), &internal_name(t, name))?;
@@ -102,19 +116,8 @@ jvm! {
         Ok(mirror_or_null(t, found))
     }
 
-    /// `Class.forName`.
     fn JVM_FindClassFromCaller(t, name: CText<'_>, initialise: bool, loader: Handle, caller: Handle) -> Handle {
-        let name = name.bytes().unwrap_or_default();
-        let Some(class) = t.find_class(LoaderRef::of(t.get(loader)), name)? else {
-            return Err(t.throw(errors::CLASS_NOT_FOUND, mutf8::to_string_lossy(name)));
-        };
-        if !caller.is_null() {
-            check_package_access(t, loader, t.class_of_mirror(caller), class)?;
-        }
-        if initialise {
-            t.initialise(class)?;
-        }
-        Ok(t.mirror(class))
+        class_for_name(t, name.bytes().unwrap_or_default(), initialise, loader, caller).map(|class| t.mirror(class))
     }
 
     /// Where the boot loader found the classes of a package.

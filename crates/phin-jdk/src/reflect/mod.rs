@@ -17,7 +17,7 @@ mod stack_trace;
 mod stack_walk;
 mod widening;
 
-pub use loaders::{define_class, define_class_in};
+pub use loaders::{class_for_name, define_class, define_class_in};
 pub use members::{field_of, is_trusted_final, method_of, new_executable, new_field};
 use phin_classfile::descriptor::Kind;
 use phin_vm::execution::NativeTable;

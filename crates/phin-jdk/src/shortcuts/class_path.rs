@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use phin_vm::{Handle, JResult, KnownField, Obj, Reference, Thread};
+use phin_classfile::descriptor::Kind;
+use phin_vm::execution::NativeTable;
+use phin_vm::{Handle, JResult, KnownField, KnownMethod, Obj, Reference, Thread, natives};
 
 use super::Search;
-use crate::zip::{JarEntry, OpenJar};
+use crate::zip::{EntryName, JarEntry, OpenJar};
 
 const CLASS_PATH: &str = "jdk/internal/loader/URLClassPath";
 const JAR_LOADER: &str = "jdk/internal/loader/URLClassPath$JarLoader";
@@ -27,6 +29,18 @@ static LIST_ELEMENTS: KnownField<Reference> = KnownField::new("java/util/ArrayLi
 static LIST_SIZE: KnownField<i32> = KnownField::new("java/util/ArrayList", "size");
 static QUEUE_HEAD: KnownField<i32> = KnownField::new("java/util/ArrayDeque", "head");
 static QUEUE_TAIL: KnownField<i32> = KnownField::new("java/util/ArrayDeque", "tail");
+
+const RESOURCE: &str = "jdk/internal/loader/URLClassPath$JarLoader$2";
+static RESOURCE_LOADER: KnownField<Reference> = KnownField::new(RESOURCE, "this$0");
+static RESOURCE_ENTRY: KnownField<Reference> = KnownField::new(RESOURCE, "val$entry");
+static ENTRY_NAME: KnownField<Reference> = KnownField::new("java/util/zip/ZipEntry", "name");
+static OPEN_ENTRY: KnownMethod =
+    KnownMethod::new("java/util/jar/JarFile", "getInputStream", "(Ljava/util/zip/ZipEntry;)Ljava/io/InputStream;");
+static NEW_STREAM: KnownMethod = KnownMethod::new("java/io/ByteArrayInputStream", "<init>", "([B)V");
+
+pub(super) static JAR_RESOURCE: NativeTable = natives! { RESOURCE;
+    entry "getInputStream" "()Ljava/io/InputStream;" => open_resource;
+};
 
 pub(super) struct Resource {
     /// The `URL` of the folder or jar.
@@ -49,12 +63,12 @@ impl Resource {
 }
 
 /// `name` needs no escapes in a URL.
-pub(super) fn search(t: &mut Thread, class_path: Handle, name: &str) -> JResult<Search<Resource>> {
+pub(super) fn search(t: &mut Thread, class_path: Handle, name: &EntryName) -> JResult<Search<Resource>> {
     // The library opens and closes entries under this lock.
     t.synchronized(class_path, |t| Ok(search_locked(t, class_path, name)))
 }
 
-fn search_locked(t: &mut Thread, class_path: Handle, name: &str) -> Search<Resource> {
+fn search_locked(t: &mut Thread, class_path: Handle, name: &EntryName) -> Search<Resource> {
     (t.get(class_path).get(&IS_CLOSED) == 0).then_some(())?;
     for index in 0..t.get(class_path).reference(&OPENED).get(&LIST_SIZE) as usize {
         let entry = t.get(class_path).reference(&OPENED).reference(&LIST_ELEMENTS).element(index).non_null()?;
@@ -73,9 +87,9 @@ fn search_locked(t: &mut Thread, class_path: Handle, name: &str) -> Search<Resou
     (unopened.get(&QUEUE_HEAD) == unopened.get(&QUEUE_TAIL)).then_some(None)
 }
 
-fn search_jar(t: &Thread, entry: Obj<'_>, name: &str) -> Search<Resource> {
+fn search_jar(t: &Thread, entry: Obj<'_>, name: &EntryName) -> Search<Resource> {
     let jar = entry.reference(&JAR);
-    let Some(found) = OpenJar::of(jar)?.search(name.as_bytes())? else {
+    let Some(found) = OpenJar::of(jar)?.search(name)? else {
         // An index may lead on to other jars.
         return entry.reference(&JAR_INDEX).is_null().then_some(None);
     };
@@ -83,11 +97,11 @@ fn search_jar(t: &Thread, entry: Obj<'_>, name: &str) -> Search<Resource> {
     Some(Some(Resource { location: t.handle(entry.reference(&JAR_URL)), contents }))
 }
 
-fn search_folder(t: &mut Thread, entry: Handle, name: &str) -> Search<Resource> {
+fn search_folder(t: &mut Thread, entry: Handle, name: &EntryName) -> Search<Resource> {
     // The library's encoding of any other name depends on the locale.
     let folder =
         Some(t.get(entry).reference(&FOLDER).reference(&FILE_PATH).to_rust_string()).filter(|path| path.is_ascii())?;
-    let path = PathBuf::from(format!("{folder}/{name}"));
+    let path = PathBuf::from(format!("{folder}/{}", name.as_str()));
     match t.blocking(|| path.metadata()) {
         Ok(file) if file.is_file() && file.len() <= phin_classpath::MAX_RESOURCE_SIZE as u64 => {
             let location = t.handle(t.get(entry).reference(&BASE_URL));
@@ -95,5 +109,21 @@ fn search_folder(t: &mut Thread, entry: Handle, name: &str) -> Search<Resource> 
         }
         Err(error) if error.kind() == ErrorKind::NotFound => Some(None),
         _ => None,
+    }
+}
+
+/// Opens a class file that the library has found in a jar, for any subclass of `URLClassLoader` too. The stream is read
+/// to its end at once and reaches no other code, so it need not be a lazy one with its buffers and cleaners.
+fn open_resource(t: &mut Thread, resource: Handle) -> JResult<Handle> {
+    let jar = t.handle(t.get(resource).reference(&RESOURCE_LOADER).reference(&JAR));
+    let entry = t.handle(t.get(resource).reference(&RESOURCE_ENTRY));
+    let name = t.get(entry).reference(&ENTRY_NAME).latin1().and_then(|name| EntryName::new(name.to_vec()));
+    let found = name.and_then(|name| OpenJar::of(t.get(jar))?.search(&name)?);
+    match found.map_or(Ok(None), |found| found.read(t, jar))? {
+        Some(bytes) => {
+            let bytes = t.new_array_of(Kind::Byte, &bytes)?;
+            NEW_STREAM.construct(t, &[bytes.into()])
+        }
+        None => Ok(OPEN_ENTRY.call(t, &[jar.into(), entry.into()])?.object()),
     }
 }

@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 
 use super::{are_enabled, class_path};
 use crate::reflect::has_security_manager;
+use crate::zip::EntryName;
 
 const CLASS_LOADER: &str = "java/lang/ClassLoader";
 const URL_LOADER: &str = "java/net/URLClassLoader";
@@ -111,7 +112,7 @@ fn find_on_class_paths(
     {
         return Ok(None);
     }
-    let file = [&String::from_utf8_lossy(name), ".class"].concat();
+    let Some(file) = EntryName::new([name, b".class"].concat()) else { return Ok(None) };
     for (&loader, package) in lineage.iter().zip(packages).skip(1) {
         let Some(path) = t.handle(class_path_of(t, loader)).non_null() else { continue };
         let Some(certain) = class_path::search(t, path, &file)? else { break };

@@ -4,6 +4,7 @@
 //! library, so it is also off on a JDK that it has not been checked against.
 
 mod class_path;
+mod loader_natives;
 mod loaders;
 mod strings;
 
@@ -14,6 +15,8 @@ use phin_vm::vm;
 use crate::zip;
 
 const CHECKED_VERSIONS: &[u32] = &[17];
+
+static NATIVES: &[&NativeTable] = &[&loader_natives::CLASS, &loader_natives::CLASS_LOADER, &class_path::JAR_RESOURCE];
 
 /// `None` if only the library can tell; `Some(None)` if the thing is certainly not there.
 pub(crate) type Search<T> = Option<Option<T>>;
@@ -26,6 +29,6 @@ fn are_enabled() -> bool {
 
 /// The built-in methods of a class that could do without them.
 pub(crate) fn natives_of(class_name: &[u8]) -> Option<&'static NativeTable> {
-    let mut tables = [strings::NATIVES, zip::NATIVES].into_iter().flatten().copied();
+    let mut tables = [NATIVES, strings::NATIVES, zip::NATIVES].into_iter().flatten().copied();
     tables.find(|table| table.class.as_bytes() == class_name).filter(|_| are_enabled())
 }

@@ -70,14 +70,23 @@ impl<'a> Header<'a> {
     }
 }
 
+/// Goes on with a `String.hashCode`, in groups whose multiplications do not wait for each other.
+#[inline]
+pub(super) fn extend_hash<T: Copy + Into<i32>>(hash: i32, units: &[T]) -> i32 {
+    let step = |hash: i32, &unit: &T| hash.wrapping_mul(31).wrapping_add(unit.into());
+    let (groups, rest) = units.as_chunks::<4>();
+    let by_group =
+        |hash: i32, group: &[T; 4]| hash.wrapping_mul(31_i32.pow(4)).wrapping_add(group.iter().fold(0, step));
+    rest.iter().fold(groups.iter().fold(hash, by_group), step)
+}
+
 /// The `String.hashCode` of a name, as if it ended in a slash.
 pub(super) fn name_hash(name: &[u8]) -> Option<i32> {
-    let step = |hash: i32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
     let hash = match name.is_ascii() {
-        true => name.iter().map(|&byte| byte.into()).fold(0, step),
-        false => str::from_utf8(name).ok()?.encode_utf16().fold(0, step),
+        true => extend_hash(0, name),
+        false => extend_hash(0, &str::from_utf8(name).ok()?.encode_utf16().collect::<Vec<_>>()),
     };
-    Some(if name.last().is_none_or(|&last| last == b'/') { hash } else { step(hash, b'/'.into()) })
+    Some(if name.last().is_none_or(|&last| last == b'/') { hash } else { extend_hash(hash, b"/") })
 }
 
 pub(super) struct Directory<'t> {

@@ -8,7 +8,7 @@ mod inflater;
 mod open_jar;
 mod stream;
 
-pub(crate) use open_jar::{JarEntry, OpenJar};
+pub(crate) use open_jar::{EntryName, JarEntry, OpenJar};
 use phin_vm::execution::NativeTable;
 use phin_vm::{JResult, KnownClass, KnownMethod, Thread, natives};
 

@@ -9,7 +9,7 @@ use std::os::unix::fs::FileExt;
 
 use phin_vm::{Handle, JResult, KnownField, Obj, Reference, Thread};
 
-use super::directory::{DEFLATED, Directory, SOURCE_CLASS, name_hash, number};
+use super::directory::{DEFLATED, Directory, SOURCE_CLASS, extend_hash, name_hash, number};
 use super::stream::inflate_whole;
 use crate::shortcuts::Search;
 
@@ -33,6 +33,32 @@ const LARGEST_ENTRY: usize = 16 << 20;
 #[derive(Clone, Copy)]
 pub(crate) struct OpenJar<'t>(Obj<'t>);
 
+/// The ASCII name of a class file, hashed once for any number of jars.
+pub(crate) struct EntryName {
+    text: String,
+    hash: i32,
+}
+
+impl EntryName {
+    pub(crate) fn new(name: Vec<u8>) -> Option<EntryName> {
+        let text = String::from_utf8(name).ok().filter(|text| text.is_ascii() && text.ends_with(".class"))?;
+        Some(EntryName { hash: name_hash(text.as_bytes())?, text })
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The hash of this name within `META-INF/versions/VERSION/`.
+    fn versioned_hash(&self, version: i32) -> i32 {
+        let digits = (0..=version.max(1).ilog10()).rev().map(|place| b'0' + (version / 10_i32.pow(place) % 10) as u8);
+        let folder =
+            digits.chain(*b"/").fold(extend_hash(0, b"META-INF/versions/"), |hash, byte| extend_hash(hash, &[byte]));
+        // Its own hash counts a final slash.
+        folder.wrapping_mul(31_i32.wrapping_pow(self.text.len() as u32 + 1)).wrapping_add(self.hash)
+    }
+}
+
 pub(crate) struct JarEntry {
     position: u64,
     likely_header_size: usize,
@@ -48,12 +74,12 @@ impl<'t> OpenJar<'t> {
     }
 
     /// It is not sure of an entry that is signed, or that has another version in the archive.
-    pub(crate) fn search(self, name: &[u8]) -> Search<JarEntry> {
-        let (directory, hash) = (Directory::of(self.0)?, name_hash(name)?);
+    pub(crate) fn search(self, name: &EntryName) -> Search<JarEntry> {
+        let directory = Directory::of(self.0)?;
         for version in self.0.reference(&VERSIONS).non_null()?.elements::<i32>() {
-            let versioned = [format!("META-INF/versions/{version}/").as_bytes(), name].concat();
-            directory.candidates(name_hash(&versioned)?).next().is_none().then_some(())?;
+            directory.candidates(name.versioned_hash(*version)).next().is_none().then_some(())?;
         }
+        let (hash, name) = (name.hash, name.text.as_bytes());
         let Some(header) = directory.candidates(hash).next() else { return Some(None) };
         let header = header.filter(|header| header.name == name && self.0.reference(&SIGNATURES).is_null())?;
         let is_small = header.size.max(header.packed_size) <= LARGEST_ENTRY && header.offset < u32::MAX as usize;

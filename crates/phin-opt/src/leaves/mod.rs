@@ -5,9 +5,9 @@
 //! array; then the numbers read are unspecified, as in Java, and nothing here depends on them for its safety.
 
 pub mod arrays;
-pub mod ciphers;
-pub mod digests;
-pub mod integers;
+pub(crate) mod ciphers;
+pub(crate) mod digests;
+pub(crate) mod integers;
 pub mod strings;
 
 use phin_abi::{class, object};
@@ -15,21 +15,21 @@ use std::ptr::{self, NonNull};
 
 pub const FAILED: i32 = i32::MIN;
 
-pub extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
+pub(crate) extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
     dividend % divisor
 }
 
-pub extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
+pub(crate) extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
     dividend % divisor
 }
 
 #[target_feature(enable = "fma")]
-pub extern "C" fn float_fma(a: f32, b: f32, c: f32) -> f32 {
+pub(crate) extern "C" fn float_fma(a: f32, b: f32, c: f32) -> f32 {
     a.mul_add(b, c)
 }
 
 #[target_feature(enable = "fma")]
-pub extern "C" fn double_fma(a: f64, b: f64, c: f64) -> f64 {
+pub(crate) extern "C" fn double_fma(a: f64, b: f64, c: f64) -> f64 {
     a.mul_add(b, c)
 }
 

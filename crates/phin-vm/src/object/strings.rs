@@ -55,6 +55,11 @@ impl<'t> Obj<'t> {
         self.reference(&VALUE).length() >> self.get(&CODER)
     }
 
+    /// The characters of a string, if it is stored as Latin-1.
+    pub fn latin1(self) -> Option<&'t [u8]> {
+        (self.get(&CODER) == 0).then(|| self.reference(&VALUE).elements())
+    }
+
     /// The UTF-16 code units of a string.
     pub fn units(self) -> impl ExactSizeIterator<Item = u16> + Clone + use<'t> {
         self.units_from(0)
