@@ -77,6 +77,9 @@ impl Emitter<'_> {
         let &[then, otherwise] = self.graph[operation.node.block].succs.as_slice() else {
             unreachable!("a branch has two successors")
         };
+        if self.layout.target(then) == self.layout.target(otherwise) {
+            return self.jump(then);
+        }
         let is_next = |block| self.next == Some(self.layout.target(block));
         let flips =
             is_next(then) || !is_next(otherwise) && self.graph[otherwise].frequency > self.graph[then].frequency;

@@ -181,6 +181,10 @@ impl Graph {
         self.intern(Op::Const(if ty.is_wide() { bits } else { i64::from(bits as i32) }), ty)
     }
 
+    fn existing_constant(&self, ty: Ty, bits: i64) -> Option<Value> {
+        self.constants.get(&(Op::Const(bits), ty)).copied()
+    }
+
     pub fn object(&mut self, object: ObjectId) -> Value {
         self.intern(Op::Object(object), Ty::Ref)
     }

@@ -124,10 +124,13 @@ impl Numbering {
 
     /// Records that a canonical condition, and so what it implies, holds from here to the end of `block` and below.
     pub fn learn(&mut self, graph: &Graph, block: BlockId, condition: Condition) {
-        let mut record = |condition| self.conditions.entry(condition).or_default().push(block);
-        record(condition);
+        self.conditions.entry(condition).or_default().push(block);
         let Condition { test: Test::Int(cond), a, b } = condition else { return };
-        let is_natural = |value| *graph.range(value).start() >= 0;
+        let is_natural = |value: Value| {
+            let zero = graph.existing_constant(graph[value].ty, 0);
+            *graph.range(value).start() >= 0
+                || zero.is_some_and(|zero| self.holds(graph, block, Condition::int(Cond::Ge, value, zero)))
+        };
         let implied = match cond {
             Cond::Lt if is_natural(a) => Cond::Below,
             Cond::Gt if is_natural(b) => Cond::Above,
@@ -135,7 +138,7 @@ impl Numbering {
             Cond::Above if is_natural(a) => Cond::Gt,
             _ => return,
         };
-        record(Condition::int(implied, a, b));
+        self.conditions.entry(Condition::int(implied, a, b)).or_default().push(block);
     }
 }
 

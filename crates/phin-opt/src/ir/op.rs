@@ -322,7 +322,7 @@ pub enum Op {
     Atomic(Atomic, Kind),
     /// Orders accesses; `true` if earlier stores must precede later loads too.
     Fence(bool),
-    /// A word of the thread record.
+    /// A reference in the thread record, which stays the same for as long as the code runs.
     ThreadField(i32),
     /// The object that the thread locked last.
     LastLocked,
@@ -381,7 +381,7 @@ impl Op {
     /// Whether equal operands always give equal results.
     pub fn is_pure(self) -> bool {
         match self {
-            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select(_) | Op::IsSubtype => true,
+            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select(_) | Op::IsSubtype | Op::ThreadField(_) => true,
             Op::Load(access) => access.alias == Alias::IMMUTABLE,
             _ => false,
         }
@@ -391,7 +391,7 @@ impl Op {
     pub fn is_removable(self) -> bool {
         match self {
             Op::Load(access) => access.alias != Alias::ORDERED,
-            Op::Param(_) | Op::Phi | Op::Caught | Op::ThreadField(_) | Op::LastLocked => true,
+            Op::Param(_) | Op::Phi | Op::Caught | Op::LastLocked => true,
             Op::New(..) | Op::Box(_) | Op::LoopEntry { .. } => true,
             _ => self.is_pure(),
         }

@@ -5,11 +5,14 @@
 
 use super::hoist::Preheader;
 use super::simplify::entry_condition;
-use crate::ir::{Binary, BlockId, Cond, Condition, Graph, Op, Resume, Test, Ty, Unary, Value};
+use crate::ir::{Access, Binary, BlockId, Cond, Condition, Graph, Op, Resume, Test, Ty, Unary, Value};
 use crate::runtime::Reason;
 
 /// In loops with fewer iterations than this, checking the ends costs more than it saves.
 const WORTHWHILE_ITERATIONS: f32 = 6.0;
+
+/// So many iterations need no poll.
+const SHORT_LOOP: i64 = 1 << 20;
 
 /// `value + constant`, without wrapping.
 #[derive(Clone, Copy)]
@@ -28,24 +31,27 @@ struct Counter {
 pub fn eliminate(graph: &mut Graph, preheader: &Preheader) -> bool {
     let body = &preheader.body;
     let counters: Vec<_> = graph[body.header].phis.iter().filter_map(|&phi| counter(graph, preheader, phi)).collect();
-    let mut removed = Vec::new();
+    let (mut removed, mut is_bounded, unlimited) = (Vec::new(), false, graph.constant(Ty::Int, i32::MAX.into()));
     for counter in &counters {
         for block in body.blocks() {
             let start = if block == counter.tested.0 { counter.tested.1 } else { 0 };
             for position in start..graph[block].nodes.len() {
                 let check = graph[block].nodes[position];
-                if let Some((offset, length)) = as_range_check(graph, preheader, counter.phi, check)
+                if let Some((offset, length)) = as_range_check(graph, preheader, counter.phi, check, unlimited)
                     && graph.dominates(counter.tested.0, block)
                     && check_ends(graph, preheader, counter, offset, length, block)
                 {
                     removed.push(check);
+                    let is_array_length =
+                        graph[length].op == Op::Load(Access::LENGTH) || *graph.range(length).end() <= SHORT_LOOP;
+                    is_bounded |= is_array_length && runs_every_iteration(graph, preheader, block);
                 }
             }
         }
     }
     // A loop that ends within the length of an array soon reaches the next safepoint.
     let is_innermost = body.blocks().all(|block| graph[block].innermost_loop == graph[body.header].innermost_loop);
-    if is_innermost && removed.iter().any(|&check| runs_every_iteration(graph, preheader, graph[check].block)) {
+    if is_innermost && is_bounded {
         removed.extend(graph[body.header].nodes.iter().find(|&&node| graph[node].op == Op::Poll));
     }
     for &node in &removed {
@@ -98,11 +104,18 @@ fn counter(graph: &Graph, preheader: &Preheader, phi: Value) -> Option<Counter> 
 }
 
 /// If the node checks `phi + offset` against a length, the offset (`None` for zero) and the length.
-fn as_range_check(graph: &Graph, preheader: &Preheader, phi: Value, node: Value) -> Option<(Option<Value>, Value)> {
+fn as_range_check(
+    graph: &Graph,
+    preheader: &Preheader,
+    phi: Value,
+    node: Value,
+    unlimited: Value,
+) -> Option<(Option<Value>, Value)> {
     let (index, length) = match guarded_condition(graph, node)? {
-        Condition { test: Test::Int(Cond::Below), a, b } | Condition { test: Test::Int(Cond::Above), a: b, b: a } => {
-            (a, b)
-        }
+        // Libraries write the two halves of a check themselves.
+        Condition { test: Test::Int(Cond::Ge), a, b } if graph[b].op == Op::Const(0) => (a, unlimited),
+        Condition { test: Test::Int(Cond::Below | Cond::Lt), a, b }
+        | Condition { test: Test::Int(Cond::Above | Cond::Gt), a: b, b: a } => (a, b),
         _ => return None,
     };
     let offset = match (graph[index].op, graph[index].args.as_slice()) {

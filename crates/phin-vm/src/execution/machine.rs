@@ -14,9 +14,9 @@ use super::{callbacks, crash};
 use crate::metadata::Mapping;
 use crate::{KnownField, Reference};
 
-static FORM: KnownField<Reference> = KnownField::new("java/lang/invoke/MethodHandle", "form");
-static ENTRY: KnownField<Reference> = KnownField::new("java/lang/invoke/LambdaForm", "vmentry");
-static TARGET: KnownField<u32> = KnownField::new("java/lang/invoke/MemberName", "vmtarget");
+pub(crate) static FORM: KnownField<Reference> = KnownField::new("java/lang/invoke/MethodHandle", "form");
+pub(crate) static ENTRY: KnownField<Reference> = KnownField::new("java/lang/invoke/LambdaForm", "vmentry");
+pub(crate) static TARGET: KnownField<u32> = KnownField::new("java/lang/invoke/MemberName", "vmtarget");
 
 pub struct Machine {
     pub stubs: Stubs,

@@ -18,5 +18,6 @@ pub use crash::fatal;
 pub(crate) use frames::visit_frames;
 pub use frames::{BaselineFrame, Frame, FrameKind, Frames, JavaFrame};
 pub use machine::Machine;
-pub use natives::{Arguments, EntryFn, FromWord, IntoWord, LeafFn, LeafValue, Native, NativeTable};
+pub(crate) use machine::{ENTRY, FORM, TARGET};
+pub use natives::{Arguments, EntryFn, FromWord, IntoWord, LeafFn, LeafValue, Native, NativeFn, NativeTable};
 pub use phin_opt::leaves;

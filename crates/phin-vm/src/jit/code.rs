@@ -18,7 +18,7 @@ use phin_opt::{Compiled, Entry};
 use super::dependencies::{Assumption, Dependents};
 use super::view::View;
 use super::{Jit, Optimiser};
-use crate::{MethodRef, Obj, Thread, vm};
+use crate::{ClassRef, MethodRef, Obj, Thread, vm};
 
 pub(super) struct Code {
     pub method: MethodRef,
@@ -28,6 +28,8 @@ pub(super) struct Code {
     /// The exception handlers that were compiled.
     pub handlers: Box<[Spot]>,
     pub assumptions: Box<[Assumption]>,
+    /// The classes whose methods it may have inlined. Empty if that is not known.
+    pub holders: Box<[ClassRef]>,
     /// The units that can be unloaded, and that the code refers to.
     units: Box<[u32]>,
     /// Each object's weak slot, and a copy that serves as a root when the object must be kept.
@@ -39,12 +41,14 @@ pub(super) struct Code {
     pub broken: AtomicBool,
     /// A collection has found it on a stack.
     seen: AtomicBool,
+    /// How many of its frames are frozen, where a young collection does not look.
+    pub frozen_frames: AtomicU32,
 }
 
 /// All code that has not been freed. Its lock comes before those of classes and of methods' tiers.
 #[derive(Default)]
 pub(super) struct Registry {
-    codes: Vec<Arc<Code>>,
+    pub codes: Vec<Arc<Code>>,
     pub dependents: Dependents,
 }
 
@@ -98,6 +102,9 @@ impl Optimiser {
     /// Makes the code live, unless it is already out of date or there is no room. Reaches no safepoint.
     pub(super) fn install(&self, view: &View<'_>, entry: Entry, mut compiled: Compiled) -> Option<Arc<Code>> {
         let (t, method) = (view.thread(), view.root);
+        if view.redefinitions != vm().jit.redefinitions.load(Relaxed) || method.is_obsolete() {
+            return None;
+        }
         let assumptions =
             compiled.dependencies.iter().map(|&dependency| Assumption::of(dependency, &mut compiled.objects)).collect();
         let slots = |&object| [view.object(&t, object).raw().0, 0].map(AtomicU32::new);
@@ -113,6 +120,7 @@ impl Optimiser {
             sites: compiled.sites,
             handlers: view.entered_handlers(),
             assumptions,
+            holders: view.holders(),
             units: view.units(),
             objects: compiled.objects.iter().map(slots).collect(),
             object_uses: compiled.object_uses.into(),
@@ -120,6 +128,7 @@ impl Optimiser {
             retired,
             broken,
             seen,
+            frozen_frames: AtomicU32::new(0),
         });
         code.write_objects();
         let mut registry = self.registry.lock();
@@ -157,7 +166,8 @@ impl Optimiser {
             if !is_whole {
                 code.retire();
             }
-            let stays = !code.retired.load(Relaxed) || is_whole && code.seen.load(Relaxed);
+            let stays = !code.retired.load(Relaxed)
+                || is_whole && (code.seen.load(Relaxed) || code.frozen_frames.load(Relaxed) > 0);
             code.seen.store(false, Relaxed);
             if !stays {
                 dependents.remove(code);

@@ -14,6 +14,7 @@ use super::code::Code;
 use super::frames::OptimisedFrame;
 use super::view::{class_of, method_of};
 use crate::execution::FrameKind;
+use crate::thread::World;
 use crate::{ClassRef, Handle, KnownField, MethodRef, Reference, Thread, vm};
 
 static TARGET: KnownField<Reference> = KnownField::new("java/lang/invoke/CallSite", "target");
@@ -136,6 +137,7 @@ impl Jit {
     /// `class` has joined the hierarchy, and has no instances yet.
     pub(crate) fn class_defined(&self, t: &mut Thread, class: ClassRef) {
         self.hierarchy_version.fetch_add(1, SeqCst);
+        self.keyed_classes.note(class);
         if !class.is_instantiable() {
             return;
         }
@@ -167,17 +169,28 @@ impl Jit {
         if failed(t, &optimiser.registry.lock().dependents).is_empty() {
             return;
         }
-        t.stop_the_world(|t, world| {
-            for code in failed(t, &optimiser.registry.lock().dependents) {
-                self.log(format_args!("broken {:?}", code.method));
-                code.broken.store(true, Relaxed);
-                code.retire();
-            }
-            let frames = world.threads.iter().flat_map(|thread| thread.frames(world));
-            let optimised = frames
-                .filter(|frame| matches!(frame.kind, FrameKind::Optimised))
-                .map(|frame| OptimisedFrame::of(&frame));
-            optimised.filter(|frame| frame.code.broken.load(Relaxed)).for_each(|frame| frame.trap_on_return());
-        });
+        t.stop_the_world(|t, world| self.mark_broken(world, &failed(t, &optimiser.registry.lock().dependents)));
+    }
+
+    /// Until the first redefinition, code does not list what it has inlined, so that one breaks all of it.
+    pub(crate) fn classes_redefined(&self, world: &World, classes: &[ClassRef]) {
+        self.redefinitions.fetch_add(1, Relaxed);
+        self.rewrites_constants.lock().retain(|class, _| !classes.contains(class));
+        let Some(optimiser) = self.started() else { return };
+        let mut codes = optimiser.registry.lock().codes.clone();
+        codes.retain(|code| code.holders.is_empty() || code.holders.iter().any(|holder| classes.contains(holder)));
+        self.mark_broken(world, &codes);
+    }
+
+    fn mark_broken(&self, world: &World, codes: &[Arc<Code>]) {
+        for code in codes {
+            self.log(format_args!("broken {:?}", code.method));
+            code.broken.store(true, Relaxed);
+            code.retire();
+        }
+        let frames = world.threads.iter().flat_map(|thread| thread.frames(world));
+        let optimised =
+            frames.filter(|frame| matches!(frame.kind, FrameKind::Optimised)).map(|frame| OptimisedFrame::of(&frame));
+        optimised.filter(|frame| frame.code.broken.load(Relaxed)).for_each(|frame| frame.trap_on_return());
     }
 }

@@ -127,3 +127,23 @@ pub(crate) fn null_trap(pc: usize) -> Option<usize> {
     let code = unsafe { optimiser().space.code_at(pc) };
     code.sites.at((pc + 1 - code.range.start) as u32).map(|_| optimiser().stubs.trap)
 }
+
+/// Keeps the code of a frame that is leaving its thread's stack.
+pub(crate) fn freeze(frame: &Frame) {
+    OptimisedFrame::of(frame).code.frozen_frames.fetch_add(1, Relaxed);
+}
+
+/// Undoes [`freeze`], and catches up with a dependency that has failed since.
+pub(crate) fn thaw(frame: &Frame) {
+    let frame = OptimisedFrame::of(frame);
+    frame.code.frozen_frames.fetch_sub(1, Relaxed);
+    if frame.code.broken.load(Relaxed) {
+        frame.trap_on_return();
+    }
+}
+
+/// Gives the address of each of an optimised frame's references.
+pub(crate) fn references(frame: &Frame, mut visit: impl FnMut(usize)) {
+    let frame = OptimisedFrame::of(frame);
+    frame.site.visit_roots(|place| visit(frame.address(place)));
+}

@@ -2,6 +2,7 @@
 //!
 //! | module | job |
 //! | --- | --- |
+//! | `memory` | profiles from earlier runs |
 //! | `tiers` | when a method is profiled, optimised and sent back |
 //! | `compiler`, `view`, `constancy` | the compiler's thread, and the VM's answers to it |
 //! | `code`, `space`, `dependencies` | installed code, its memory, and what it assumes |
@@ -13,6 +14,7 @@ mod constancy;
 mod deoptimise;
 mod dependencies;
 mod frames;
+mod memory;
 mod services;
 mod space;
 mod tiers;
@@ -24,7 +26,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 use std::{fmt, io};
 
-pub(crate) use frames::{activations, locks_held, null_trap, unwind, visit_frame};
+pub(crate) use frames::{activations, freeze, locks_held, null_trap, references, thaw, unwind, visit_frame};
 use parking_lot::Mutex;
 use phin_abi::TypeCounts;
 use phin_heap::{Scope, Survivors};
@@ -41,8 +43,11 @@ pub struct Jit {
     policy: Optimise,
     /// Profiles name classes weakly, so unloading must go through them.
     profiled: Mutex<Vec<MethodRef>>,
+    keyed_classes: memory::KeyedClasses,
     /// Counts the classes defined.
     hierarchy_version: AtomicUsize,
+    /// Counts the pauses in which classes have been redefined.
+    redefinitions: AtomicUsize,
     /// The answers that `constancy` has worked out.
     rewrites_constants: Mutex<FxHashMap<ClassRef, bool>>,
     compile_nanoseconds: AtomicU64,
@@ -66,7 +71,16 @@ impl Jit {
     pub(crate) fn new(options: &Options) -> io::Result<Jit> {
         let (profiled, hierarchy_version, rewrites_constants, compile_nanoseconds, optimiser) = Default::default();
         let policy = options.switches.optimise;
-        Ok(Jit { policy, profiled, hierarchy_version, rewrites_constants, compile_nanoseconds, optimiser })
+        Ok(Jit {
+            policy,
+            redefinitions: AtomicUsize::new(0),
+            profiled,
+            keyed_classes: Default::default(),
+            hierarchy_version,
+            rewrites_constants,
+            compile_nanoseconds,
+            optimiser,
+        })
     }
 
     /// The time spent optimising so far.
@@ -74,9 +88,9 @@ impl Jit {
         Duration::from_nanos(self.compile_nanoseconds.load(Relaxed))
     }
 
-    /// False while no method has been found hot.
-    pub fn has_started(&self) -> bool {
-        self.started().is_some()
+    /// While this is on, no method counts as hot, so no field is taken for a constant.
+    pub fn hold_back(&self, on: bool) {
+        tiers::IS_HELD_BACK.store(on, Relaxed);
     }
 
     fn started(&self) -> Option<&Optimiser> {
@@ -104,7 +118,10 @@ impl Jit {
         }
     }
 
-    pub(crate) fn note_profiled(&self, method: MethodRef) {
+    pub(crate) fn note_profiled(&self, method: MethodRef, profile: &crate::execution::Profile) {
+        if self.recall_profile(method, profile) == Some(true) {
+            tiers::expect_hot(method);
+        }
         self.profiled.lock().push(method);
     }
 
@@ -117,6 +134,7 @@ impl Jit {
         let is_live = |class: ClassRef| survivors.is_unit_live(class.unit().id());
         self.started().inspect(|optimiser| optimiser.queue.forget_dead(is_live));
         self.rewrites_constants.lock().retain(|&class, _| is_live(class));
+        self.keyed_classes.forget_dead(is_live);
         let mut profiled = self.profiled.lock();
         profiled.retain(|method| is_live(method.class()));
         for profile in profiled.iter().filter_map(|method| method.code()?.profile()) {

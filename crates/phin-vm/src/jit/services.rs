@@ -36,7 +36,7 @@ fn serve(t: &mut Thread) -> JResult<u64> {
             }
             return t.poll().map(|()| 0);
         }
-        Service::Lock => return t.lock(object(t)).map(|()| 0),
+        Service::Lock => return t.lock_or_unmount(object(t)).map(|()| 0),
         // This reaches no safepoint, so the frame cannot be sent back to unlock again.
         Service::Unlock => return Ok(t.unlock(t.get(object(t)), 0).into()),
         Service::Throw => return Err(t.throw_object(t.get(object(t)))),

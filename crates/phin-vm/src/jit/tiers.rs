@@ -2,6 +2,7 @@
 //!
 //! Baseline code counts entries and back edges, and calls [`hot`] each time the count runs out: a *tick*.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
@@ -26,8 +27,12 @@ const TICK: i32 = 1000;
 const HOT_TICKS: u32 = 3;
 /// Ticks within one call after which its loop is optimised.
 const LOOP_TICKS: u32 = 12;
-/// After this many retirements, each further one doubles the wait for new code.
+/// After this many retirements, a method is compiled without trusting profiles to be complete, and each further two
+/// double the wait for new code.
 const FREE_RETIREMENTS: u32 = 8;
+
+/// See [`Jit::hold_back`](super::Jit::hold_back).
+pub(super) static IS_HELD_BACK: AtomicBool = AtomicBool::new(false);
 
 /// What the optimiser keeps for each method that has run.
 #[derive(Default)]
@@ -64,6 +69,10 @@ fn inspect<T>(method: MethodRef, look: impl FnOnce(&Tier) -> T) -> Option<T> {
 
 pub(super) fn optimised_size(method: MethodRef) -> u32 {
     inspect(method, |tier| tier.find(Entry::Call)).flatten().map_or(0, |code| code.1)
+}
+
+pub(super) fn retires_often(method: MethodRef) -> bool {
+    inspect(method, |tier| tier.retirements >= FREE_RETIREMENTS) == Some(true)
 }
 
 pub(super) fn has_trapped(method: MethodRef, bci: u32, reason: Reason) -> bool {
@@ -109,6 +118,16 @@ impl Code {
     }
 }
 
+pub(super) fn got_hot(method: MethodRef) -> bool {
+    let tier = tier(method);
+    tier.ticks >= HOT_TICKS || tier.retirements > 0
+}
+
+/// The method's profile is ripe from the start, so its next tick has it optimised.
+pub(super) fn expect_hot(method: MethodRef) {
+    tier(method).ticks = HOT_TICKS;
+}
+
 impl Jit {
     /// What a method's counter starts at.
     pub(crate) fn first_count(&self) -> i32 {
@@ -124,7 +143,11 @@ impl Jit {
 pub(crate) fn hot(t: &mut Thread, frame: &BaselineFrame) -> Option<Resume> {
     let (method, policy, was_profiled) = (frame.method, vm().jit.policy, frame.code.profile().is_some());
     frame.code.set_counter(i32::MAX);
-    if policy == Optimise::Never || method.is_privileged_call() {
+    if policy == Optimise::Never || method.is_privileged_call() || method.is_obsolete() {
+        return None;
+    }
+    if IS_HELD_BACK.load(Relaxed) {
+        frame.code.set_counter(TICK);
         return None;
     }
     let profile = method.ensure_profile().ok()?;
@@ -151,7 +174,7 @@ pub(crate) fn hot(t: &mut Thread, frame: &BaselineFrame) -> Option<Resume> {
 
 fn count_tick(frame: &BaselineFrame, here: Option<Entry>, invocations: u32) {
     let mut tier = tier(frame.method);
-    frame.code.set_counter(TICK << tier.retirements.saturating_sub(FREE_RETIREMENTS).min(16));
+    frame.code.set_counter(TICK << (tier.retirements.saturating_sub(FREE_RETIREMENTS) / 2).min(12));
     tier.ticks = tier.ticks.saturating_add(1);
     tier.loop_ticks =
         if std::mem::replace(&mut tier.invocations, invocations) == invocations { tier.loop_ticks + 1 } else { 0 };

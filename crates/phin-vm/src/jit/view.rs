@@ -17,12 +17,9 @@ use rustc_hash::FxHashMap;
 
 use super::{constancy, dependencies, tiers};
 use crate::class::{Intrinsic, Role, Selection};
+use crate::execution::{ENTRY, FORM, TARGET};
 use crate::metadata::Pin;
-use crate::{ClassRef, Handle, KnownField, LoaderRef, MethodRef, Obj, Reference, Thread, classes, vm};
-
-static FORM: KnownField<Reference> = KnownField::new("java/lang/invoke/MethodHandle", "form");
-static ENTRY: KnownField<Reference> = KnownField::new("java/lang/invoke/LambdaForm", "vmentry");
-static TARGET: KnownField<u32> = KnownField::new("java/lang/invoke/MemberName", "vmtarget");
+use crate::{ClassRef, Handle, LoaderRef, MethodRef, Obj, Thread, classes, vm};
 
 const REFLECTION: [&[u8]; 3] = [b"java/lang/reflect/", b"jdk/internal/reflect/", b"sun/reflect/"];
 
@@ -41,6 +38,10 @@ pub(super) fn method_of(id: MethodId) -> MethodRef {
 pub(super) struct View<'t> {
     pub root: MethodRef,
     pub hierarchy_version: usize,
+    is_cautious: bool,
+    pub redefinitions: usize,
+    /// The classes of the methods that answers have named. They are listed only once some class has been redefined.
+    holders: RefCell<Vec<ClassRef>>,
     thread: RefCell<&'t mut Thread>,
     pins: RefCell<FxHashMap<u32, Pin>>,
     objects: RefCell<Vec<Handle>>,
@@ -63,7 +64,19 @@ impl<'t> View<'t> {
     pub fn new(t: &'t mut Thread, root: MethodRef) -> View<'t> {
         let (pins, objects, handlers, unique_targets) = Default::default();
         let hierarchy_version = vm().jit.hierarchy_version.load(SeqCst);
-        let view = View { root, hierarchy_version, thread: RefCell::new(t), pins, objects, handlers, unique_targets };
+        let (redefinitions, holders) = (vm().jit.redefinitions.load(Relaxed), RefCell::default());
+        let view = View {
+            root,
+            hierarchy_version,
+            is_cautious: tiers::retires_often(root),
+            redefinitions,
+            holders,
+            thread: RefCell::new(t),
+            pins,
+            objects,
+            handlers,
+            unique_targets,
+        };
         view.method_id(root);
         view
     }
@@ -85,6 +98,10 @@ impl<'t> View<'t> {
         self.pins.borrow().keys().copied().collect()
     }
 
+    pub fn holders(&self) -> Box<[ClassRef]> {
+        self.holders.borrow().as_slice().into()
+    }
+
     pub fn entered_handlers(&self) -> Box<[Spot]> {
         self.handlers.borrow().as_slice().into()
     }
@@ -99,7 +116,13 @@ impl<'t> View<'t> {
 
     fn method_id(&self, method: MethodRef) -> MethodId {
         self.class_id(method.class());
-        MethodId(method.address())
+        if self.redefinitions == 0 {
+            return MethodId(method.address());
+        }
+        if !self.holders.borrow().contains(&method.class()) {
+            self.holders.borrow_mut().push(method.class());
+        }
+        MethodId(if method.is_obsolete() { method.declared() } else { method }.address())
     }
 
     fn object_id(&self, t: &Thread, object: Obj<'_>) -> Option<ObjectId> {
@@ -260,7 +283,7 @@ impl Runtime for View<'_> {
     }
 
     fn class_at(&self, spot: Spot) -> Option<ClassId> {
-        let resolved = |index| method_of(spot.method).class().resolved_class(index);
+        let resolved = |index| method_of(spot.method).version().resolved_class(index);
         let class = match instruction_at(spot)? {
             Instruction::New(index) => {
                 resolved(index).filter(|&class| self.is_ready(class) && phin_link::check_instantiable(class).is_ok())
@@ -278,7 +301,8 @@ impl Runtime for View<'_> {
         let (method, Instruction::Field(op, index)) = (method_of(spot.method), instruction_at(spot)?) else {
             return None;
         };
-        let field = method.class().resolved_field(index).filter(|field| field.flags().is_static() == op.is_static())?;
+        let field =
+            method.version().resolved_field(index).filter(|field| field.flags().is_static() == op.is_static())?;
         if op.is_static() && !self.is_ready(field.class) || op.is_put() && !constancy::may_write(method, field) {
             return None;
         }
@@ -292,12 +316,12 @@ impl Runtime for View<'_> {
             Instruction::InvokeDynamic(_) => (caller.linked_call_site(spot.bci as usize)?, None),
             Instruction::Invoke(kind, index) => {
                 let (method, member) =
-                    (caller.class().resolved_method(index, kind)?, caller.class().file()?.member_ref(index)?);
+                    (caller.version().resolved_method(index, kind)?, caller.version().file().member_ref(index)?);
                 let named = match (method.role(), kind) {
                     (Role::Checked { named, selection: Selection::Special }, _) => Some(named),
                     (Role::Adapter | Role::Intrinsic(_), _) | (_, InvokeKind::Special) => None,
                     (_, InvokeKind::Static) => self.is_ready(method.class()).then_some(None)?,
-                    _ => Some(caller.class().resolved_class(member.class)?),
+                    _ => Some(caller.version().resolved_class(member.class)?),
                 };
                 (method, named)
             }
@@ -314,8 +338,8 @@ impl Runtime for View<'_> {
 
     fn constant_at(&self, spot: Spot) -> Option<Constant> {
         let (Instruction::Ldc(index) | Instruction::Ldc2(index)) = instruction_at(spot)? else { return None };
-        let class = method_of(spot.method).class();
-        let kind = match class.file()?.constant(index) {
+        let class = method_of(spot.method).version();
+        let kind = match class.file().constant(index) {
             Pooled::Class(_) => return self.mirror(self.class_id(class.resolved_class(index)?)).map(Constant::Object),
             Pooled::Dynamic(constant) => Kind::of(descriptor::Kind::of(constant.descriptor))?,
             _ => Kind::Ref,
@@ -324,7 +348,7 @@ impl Runtime for View<'_> {
     }
 
     fn catch_class(&self, method: MethodId, index: CpIndex) -> Option<ClassId> {
-        method_of(method).class().resolved_class(index).map(|class| self.class_id(class))
+        method_of(method).version().resolved_class(index).map(|class| self.class_id(class))
     }
 
     fn branch_counts(&self, spot: Spot) -> [u32; 2] {
@@ -363,6 +387,7 @@ impl Runtime for View<'_> {
     }
 
     fn has_trapped(&self, spot: Spot, reason: Reason) -> bool {
-        tiers::has_trapped(method_of(spot.method), spot.bci, reason)
+        self.is_cautious && matches!(reason, Reason::Unreached | Reason::Class)
+            || tiers::has_trapped(method_of(spot.method), spot.bci, reason)
     }
 }

@@ -78,7 +78,7 @@ impl Builder<'_> {
                 return self.test_instance(args[1], class, &TypeCounts::default(), outcomes).map(|()| true);
             }
             (b"java/lang/Thread", b"currentThread") => {
-                Outcome::Value(self.append(Op::ThreadField(thread::JAVA_THREAD), Ty::Ref, &[]))
+                Outcome::Value(self.pure(Op::ThreadField(thread::JAVA_THREAD), Ty::Ref, &[]))
             }
             (b"java/lang/invoke/MethodHandleImpl", b"profileBoolean") => Outcome::Value(args[0]),
             (b"java/lang/invoke/MethodHandleImpl", b"isCompileConstant") => {
