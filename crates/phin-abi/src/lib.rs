@@ -129,7 +129,8 @@ pub mod method {
     pub const VTABLE_OFFSET: i32 = 20;
     /// `u32`: in an interface method, where probing starts (a multiple of 8).
     pub const ITABLE_HASH: i32 = 20;
-    /// `u64`: a leaf native's function; in an adapter, the target method (`u32`) and the appendix's root cell (`u32`).
+    /// `u64`: a leaf native's function; in an adapter, the target method (`u32`) and the appendix's root cell (`u32`);
+    /// in a method that has been redefined, its successor.
     pub const TARGET: i32 = 24;
     /// `u32`: the number of arguments, receiver included.
     pub const ARGUMENT_COUNT: i32 = 32;
@@ -208,8 +209,10 @@ pub mod baseline_frame {
     pub const TABLE_COUNTER: i32 = 0;
     /// In a resolution table, the `u32` address of its method.
     pub const TABLE_METHOD: i32 = 4;
-    /// In a resolution table, the `u32` address of its method's class. The slots follow.
+    /// In a resolution table, the `u32` address of its method's class.
     pub const TABLE_CLASS: i32 = 8;
+    /// In a resolution table, the `u32` address of the method's profile, once it has one. The slots follow.
+    pub const TABLE_PROFILE: i32 = 12;
 
     /// The offset from `rbp` of a local.
     pub const fn local(index: usize) -> i32 {

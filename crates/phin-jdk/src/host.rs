@@ -1,16 +1,21 @@
 //! Answers the VM's questions about the class library.
 
 use phin_classfile::CpIndex;
+use phin_vm::class::Transformed;
 use phin_vm::execution::{Arguments, Native};
-use phin_vm::{ClassRef, Event, Handle, Host, JResult, LoaderRef, MethodRef, Thread, Value};
+use phin_vm::loading::Definition;
+use phin_vm::{ClassRef, Event, Handle, Host, JResult, LoaderRef, MethodRef, Thread, Value, Version};
 
-use crate::{invoke, jni, management, reflect, shortcuts, system};
+use crate::{instrument, invoke, jni, management, reflect, shortcuts, system};
 
 pub(crate) struct Jdk;
 
 impl Host for Jdk {
     fn builtin(&self, method: MethodRef) -> Option<Native> {
-        let tables = [system::NATIVES, reflect::NATIVES, invoke::NATIVES, management::NATIVES].into_iter().flatten();
+        if let Some(observed) = management::observed_builtin(method) {
+            return Some(observed);
+        }
+        let tables = [system::NATIVES, crate::foreign::NATIVES, reflect::NATIVES, invoke::NATIVES, management::NATIVES, instrument::NATIVES].into_iter().flatten();
         let name = method.class().name();
         let tables = tables.copied().filter(|table| table.class.as_bytes() == name);
         tables.chain(shortcuts::natives_of(name)).find_map(|table| table.find(method))
@@ -21,6 +26,7 @@ impl Host for Jdk {
     }
 
     fn call_native(&self, t: &mut Thread, method: MethodRef, arguments: &Arguments<'_>) -> JResult<u64> {
+        system::opened_files::note_call(t, method, arguments);
         jni::call_native(t, method, arguments)
     }
 
@@ -32,8 +38,8 @@ impl Host for Jdk {
         invoke::link_polymorphic(t, caller, method, descriptor)
     }
 
-    fn create_constant(&self, t: &mut Thread, class: ClassRef, index: CpIndex) -> JResult<Value> {
-        invoke::create_constant(t, class, index)
+    fn create_constant(&self, t: &mut Thread, version: Version, index: CpIndex) -> JResult<Value> {
+        invoke::create_constant(t, version, index)
     }
 
     fn check_package_access(&self, t: &mut Thread, loader: Handle, caller: ClassRef, class: ClassRef) -> JResult<()> {
@@ -46,6 +52,10 @@ impl Host for Jdk {
 
     fn note_loaded(&self, t: &mut Thread, loader: LoaderRef, class: ClassRef) -> JResult<()> {
         shortcuts::note_loaded(t, loader, class)
+    }
+
+    fn transform(&self, t: &mut Thread, definition: &Definition<'_>) -> Option<Transformed> {
+        instrument::transform_definition(t, definition)
     }
 
     fn observe(&self, event: Event<'_>) {

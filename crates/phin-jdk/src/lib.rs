@@ -2,13 +2,16 @@
 //! native methods that only a VM can supply. This is the layer that knows the JDK's classes.
 
 mod boundary;
+mod foreign;
 mod host;
+mod instrument;
 mod invoke;
 mod jni;
 mod management;
 mod reflect;
 mod shortcuts;
 mod system;
+mod versions;
 mod zip;
 
 pub use system::{create_vm, main_stack_size, serve_vm};

@@ -27,6 +27,10 @@ pub struct Options {
     /// `-verbose` and `-Xlog`. Every output takes at least one event.
     pub logs: Vec<LogOutput>,
     pub java_agents: Vec<JavaAgent>,
+    /// Off with `-XX:+DisableAttachMechanism`.
+    pub attach: bool,
+    /// `-XX:+EnableDynamicAgentLoading`.
+    pub dynamic_agents: bool,
     /// Whether to start `jdk.internal.agent.Agent`, as `-Dcom.sun.management...` asks.
     pub management_agent: bool,
     /// `-XX:+ShowCodeDetailsInExceptionMessages`.
@@ -54,6 +58,8 @@ impl Default for Options {
             enable_preview: false,
             logs: Vec::new(),
             java_agents: Vec::new(),
+            attach: true,
+            dynamic_agents: true,
             management_agent: false,
             helpful_null_messages: true,
             max_stack_trace_depth: 1024,

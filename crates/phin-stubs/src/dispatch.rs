@@ -11,6 +11,11 @@ pub(crate) fn enter(a: &mut Assembler) {
     a.jump_indirect(Rax.at(method::ENTRY));
 }
 
+pub(crate) fn forward(a: &mut Assembler) {
+    a.mov(S32, Rax, Rax.at(method::TARGET));
+    enter(a);
+}
+
 pub(crate) fn by_vtable(a: &mut Assembler) {
     a.mov(S32, Rcx, field(Rdi, object::CLASS));
     a.alu(Alu::Add, S32, Rcx, Rax.at(method::VTABLE_OFFSET));

@@ -3,6 +3,7 @@
 //! This crate only assembles; the VM supplies the Rust functions that the stubs call, and installs the code.
 #![forbid(unsafe_code)]
 
+pub mod continuations;
 mod dispatch;
 mod method_handles;
 mod objects;
@@ -55,6 +56,8 @@ pub struct Stubs {
     /// The entry of a vtable placeholder.
     pub vtable_miss: usize,
     pub null_receiver: usize,
+    /// The entry of a method whose class has been redefined.
+    pub forward: usize,
     pub dispatch_direct: usize,
     pub dispatch_virtual: usize,
     pub dispatch_interface: usize,
@@ -77,6 +80,15 @@ impl Emitter {
         let address = self.origin + self.asm.position() as usize;
         body(&mut self.asm);
         address
+    }
+
+    /// A stub that C code may call, which jumps to `target` with `number` in `r10d`.
+    pub fn numbered_jump(&mut self, number: u32, target: usize) -> usize {
+        self.stub(|a| {
+            a.mov_imm(Reg::R10, number.into());
+            a.mov_imm(Reg::R11, target as i64);
+            a.jump_indirect(Reg::R11);
+        })
     }
 
     pub fn finish(&mut self) -> &[u8] {
@@ -123,6 +135,7 @@ impl Stubs {
             current_thread: e.stub(objects::current_thread),
             vtable_miss,
             null_receiver,
+            forward: e.stub(dispatch::forward),
             dispatch_direct: e.stub(dispatch::enter),
             dispatch_virtual: e.stub(dispatch::by_vtable),
             dispatch_interface: e.stub(|a| dispatch::by_itable(a, itable_miss)),

@@ -2,8 +2,10 @@
 
 use phin_classfile::CpIndex;
 
+use crate::class::Transformed;
 use crate::execution::{Arguments, Native};
-use crate::{ClassRef, Event, Handle, JResult, LoaderRef, MethodRef, Thread, Value};
+use crate::loading::Definition;
+use crate::{ClassRef, Event, Handle, JResult, LoaderRef, MethodRef, Thread, Value, Version};
 
 pub trait Host: Sync {
     /// The built-in implementation of a method of the boot loader, if there is one. It is asked once for each
@@ -31,7 +33,7 @@ pub trait Host: Sync {
     ) -> JResult<MethodRef>;
 
     /// Creates the value of a `MethodType`, `MethodHandle` or `Dynamic` constant. The VM keeps the result.
-    fn create_constant(&self, t: &mut Thread, class: ClassRef, index: CpIndex) -> JResult<Value>;
+    fn create_constant(&self, t: &mut Thread, version: Version, index: CpIndex) -> JResult<Value>;
 
     /// Tells that `loader`, which is not the boot loader, has resolved a reference from `caller` to `class`, so
     /// that a security manager can object.
@@ -42,6 +44,9 @@ pub trait Host: Sync {
 
     /// Tells that a real call of `loader.loadClass` has given `class`.
     fn note_loaded(&self, t: &mut Thread, loader: LoaderRef, class: ClassRef) -> JResult<()>;
+
+    /// Shows agents a class that is about to be defined. `None` leaves it as it is.
+    fn transform(&self, t: &mut Thread, definition: &Definition<'_>) -> Option<Transformed>;
 
     fn observe(&self, event: Event<'_>);
 }

@@ -15,6 +15,7 @@
 pub mod archive;
 pub mod cache;
 pub mod class;
+pub mod continuation;
 mod events;
 pub mod exception;
 pub mod execution;
@@ -24,10 +25,12 @@ mod known;
 pub mod loading;
 pub mod metadata;
 pub mod object;
+pub mod observer;
 pub mod thread;
+pub mod versions;
 mod vm;
 
-pub use class::{ClassRef, FieldRef, MethodRef};
+pub use class::{ClassRef, FieldRef, MethodRef, Version};
 pub use events::Event;
 pub use exception::{JResult, Thrown, errors};
 pub use execution::Value;

@@ -198,6 +198,11 @@ impl ClassFile {
         }))
     }
 
+    /// Makes method `i` the one that was at `order[i]`. The bytes stay as they are.
+    pub fn reorder_methods(&mut self, order: &[usize]) {
+        self.methods = MemberTable::new(order.iter().map(|&index| self.methods.members[index]).collect());
+    }
+
     /// The file from `offset` on; nothing if the offset is absent.
     #[inline]
     pub(crate) fn at(&self, offset: u32) -> &[u8] {

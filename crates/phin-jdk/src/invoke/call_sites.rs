@@ -5,24 +5,29 @@ use phin_vm::{Handle, JResult, KnownMethod, MethodRef, Thread, Value, classes, e
 
 use super::constants::{bootstrap_arguments, throw_malformed, wrap_failure};
 use super::{UPCALLS, method_of_member_name, native_linking, types};
+use crate::versions::{Changed, LINKERS_TAKE_INDEX};
 
-static LINK_CALL_SITE: KnownMethod = KnownMethod::new(
+static LINK_CALL_SITE: Changed = Changed::new(
     UPCALLS,
     "linkCallSite",
-    "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
+    LINKERS_TAKE_INDEX,
+    [
+        "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
+        "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
+    ],
 );
 
 pub fn link_call_site(t: &mut Thread, caller: MethodRef, _bci: usize, index: CpIndex) -> JResult<MethodRef> {
-    let class = caller.class();
-    let Some(site) = class.file().and_then(|file| file.invoke_dynamic(index)) else {
+    let (class, version) = (caller.class(), caller.version());
+    let Some(site) = version.file().invoke_dynamic(index) else {
         return Err(throw_malformed(t, class, index));
     };
-    if let Some(linked) = wrap_failure(t, |t| native_linking::link(t, class, site))? {
+    if let Some(linked) = wrap_failure(t, |t| native_linking::link(t, version, site))? {
         return Ok(linked);
     }
     let (target, appendix) = wrap_failure(t, |t| {
-        let arguments = bootstrap_arguments(t, class, index, site, |t| types::method_type(t, class, site.descriptor))?;
-        link_with_appendix(t, &LINK_CALL_SITE, &arguments)
+        let arguments = bootstrap_arguments(t, version, index, site, |t| types::method_type(t, class, site.descriptor))?;
+        link_with_appendix(t, LINK_CALL_SITE.current(), &arguments)
     })?;
     Ok(target.adapter(class, descriptor::parameters(site.descriptor).count(), false, t.get(appendix)))
 }

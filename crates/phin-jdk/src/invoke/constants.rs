@@ -3,11 +3,12 @@
 use phin_classfile::descriptor::{self, Kind};
 use phin_classfile::{Constant, CpIndex, DynamicRef, MemberKind, MemberRef, ReferenceKind, mutf8};
 use phin_link::Reference;
-use phin_vm::{ClassRef, Handle, JResult, KnownMethod, Thread, Thrown, Value, classes, errors};
+use phin_vm::{ClassRef, Handle, JResult, KnownMethod, Thread, Thrown, Value, Version, classes, errors};
 
 use super::member_name::Member;
 use super::resolve::{Request, resolve};
 use super::{UPCALLS, types};
+use crate::versions::{Changed, LINKERS_TAKE_INDEX};
 
 const BOOTSTRAP_ERROR: &str = "java/lang/BootstrapMethodError";
 
@@ -17,19 +18,24 @@ static LINK_HANDLE: KnownMethod = KnownMethod::new(
     "linkMethodHandleConstant",
     "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;",
 );
-static LINK_DYNAMIC: KnownMethod = KnownMethod::new(
+static LINK_DYNAMIC: Changed = Changed::new(
     UPCALLS,
     "linkDynamicConstant",
-    "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
+    LINKERS_TAKE_INDEX,
+    [
+        "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
+        "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
+    ],
 );
 
-pub fn create_constant(t: &mut Thread, class: ClassRef, index: CpIndex) -> JResult<Value> {
+pub fn create_constant(t: &mut Thread, version: Version, index: CpIndex) -> JResult<Value> {
+    let class = version.class();
     // JVMS 5.4.3.6: a constant that needs itself ends in a `StackOverflowError`.
     t.check_stack()?;
-    match class.file().map_or(Constant::Invalid, |file| file.constant(index)) {
+    match version.file().constant(index) {
         Constant::MethodType(descriptor) => types::method_type(t, class, descriptor).map(Value::from),
-        Constant::MethodHandle { .. } => method_handle(t, class, index),
-        Constant::Dynamic(constant) => wrap_failure(t, |t| dynamic_constant(t, class, index, constant)),
+        Constant::MethodHandle { .. } => method_handle(t, version, index),
+        Constant::Dynamic(constant) => wrap_failure(t, |t| dynamic_constant(t, version, index, constant)),
         _ => Err(throw_malformed(t, class, index)),
     }
 }
@@ -48,13 +54,14 @@ pub(super) struct HandleConstant {
 }
 
 impl HandleConstant {
-    pub fn resolve(t: &mut Thread, class: ClassRef, index: CpIndex) -> JResult<HandleConstant> {
-        let parts = class.file().and_then(|file| match file.constant(index) {
-            Constant::MethodHandle { kind, member } => Some((kind, file.member_ref(member)?)),
+    pub fn resolve(t: &mut Thread, version: Version, index: CpIndex) -> JResult<HandleConstant> {
+        let class = version.class();
+        let parts = match version.file().constant(index) {
+            Constant::MethodHandle { kind, member } => version.file().member_ref(member).map(|member| (kind, member)),
             _ => None,
-        });
+        };
         let (kind, reference) = parts.ok_or_else(|| throw_malformed(t, class, index))?;
-        let named = t.resolve_class(class, reference.class)?;
+        let named = t.resolve_class(version, reference.class)?;
         if reference.kind == if named.is_interface() { MemberKind::Method } else { MemberKind::InterfaceMethod } {
             return Err(t.throw(errors::INCOMPATIBLE_CLASS_CHANGE, wrong_constant_kind(named, &reference, index)));
         }
@@ -79,8 +86,9 @@ fn wrong_constant_kind(named: ClassRef, reference: &MemberRef<'_>, index: CpInde
     )
 }
 
-fn method_handle(t: &mut Thread, class: ClassRef, index: CpIndex) -> JResult<Value> {
-    let HandleConstant { kind, reference, named, .. } = HandleConstant::resolve(t, class, index)?;
+fn method_handle(t: &mut Thread, version: Version, index: CpIndex) -> JResult<Value> {
+    let class = version.class();
+    let HandleConstant { kind, reference, named, .. } = HandleConstant::resolve(t, version, index)?;
     let member_type = match kind.is_field() {
         true => types::resolve_type(t, class, reference.descriptor).map(|field_type| t.mirror(field_type))?,
         false => types::method_type(t, class, reference.descriptor)?,
@@ -89,10 +97,11 @@ fn method_handle(t: &mut Thread, class: ClassRef, index: CpIndex) -> JResult<Val
     LINK_HANDLE.call(t, &[caller.into(), (kind as i32).into(), named.into(), name.into(), member_type.into()])
 }
 
-fn dynamic_constant(t: &mut Thread, class: ClassRef, index: CpIndex, constant: DynamicRef<'_>) -> JResult<Value> {
+fn dynamic_constant(t: &mut Thread, version: Version, index: CpIndex, constant: DynamicRef<'_>) -> JResult<Value> {
+    let class = version.class();
     let resolve_type = |t: &mut Thread| types::resolve_type(t, class, constant.descriptor).map(|found| t.mirror(found));
-    let arguments = bootstrap_arguments(t, class, index, constant, resolve_type)?;
-    let value = LINK_DYNAMIC.call(t, &arguments)?;
+    let arguments = bootstrap_arguments(t, version, index, constant, resolve_type)?;
+    let value = LINK_DYNAMIC.current().call(t, &arguments)?;
     match (Kind::of(constant.descriptor), t.unboxed(t.get(value.object()))) {
         (Kind::Reference, _) => Ok(value),
         (wanted, Some((kind, primitive))) if kind == wanted => Ok(primitive),
@@ -103,16 +112,17 @@ fn dynamic_constant(t: &mut Thread, class: ClassRef, index: CpIndex, constant: D
 /// Resolves the bootstrap method, the type and the static arguments, in that order, for either of the JDK's linkers.
 pub(super) fn bootstrap_arguments(
     t: &mut Thread,
-    class: ClassRef,
+    version: Version,
     index: CpIndex,
     site: DynamicRef<'_>,
     resolve_type: impl FnOnce(&mut Thread) -> JResult<Handle>,
-) -> JResult<[Value; 6]> {
-    let bootstrap = class.file().and_then(|file| file.bootstrap_method(site.bootstrap));
+) -> JResult<Vec<Value>> {
+    let class = version.class();
+    let bootstrap = version.file().bootstrap_method(site.bootstrap);
     let bootstrap = bootstrap.ok_or_else(|| throw_malformed(t, class, index))?;
-    let method = t.resolve_constant(class, bootstrap.method)?;
+    let method = t.resolve_constant(version, bootstrap.method)?;
     let (site_type, name, object) = (resolve_type(t)?, t.intern(site.name)?, classes::OBJECT.load(t)?);
-    let array = t.new_object_array(object, bootstrap.arguments(), |t, argument| boxed_constant(t, class, argument))?;
+    let array = t.new_object_array(object, bootstrap.arguments(), |t, argument| boxed_constant(t, version, argument))?;
     // The JDK takes null for no arguments, and a single one as it is unless that would be ambiguous.
     let single = (t.get(array).length() == 1).then(|| t.get(array).element(0));
     let arguments = match single.and_then(|single| single.non_null()).filter(|single| !single.class().is_array()) {
@@ -120,11 +130,13 @@ pub(super) fn bootstrap_arguments(
         None if t.get(array).length() == 0 => Handle::NULL,
         None => array,
     };
-    Ok([t.mirror(class).into(), i32::from(index.0).into(), method, name.into(), site_type.into(), arguments.into()])
+    let index = LINKERS_TAKE_INDEX.apply().then(|| i32::from(index.0).into());
+    let rest = [method, name.into(), site_type.into(), arguments.into()];
+    Ok([t.mirror(class).into()].into_iter().chain(index).chain(rest).collect())
 }
 
-fn boxed_constant(t: &mut Thread, class: ClassRef, index: CpIndex) -> JResult<Handle> {
-    let kind = match class.file().map_or(Constant::Invalid, |file| file.constant(index)) {
+fn boxed_constant(t: &mut Thread, version: Version, index: CpIndex) -> JResult<Handle> {
+    let kind = match version.file().constant(index) {
         Constant::Integer(_) => Kind::Int,
         Constant::Long(_) => Kind::Long,
         Constant::Float(_) => Kind::Float,
@@ -132,7 +144,7 @@ fn boxed_constant(t: &mut Thread, class: ClassRef, index: CpIndex) -> JResult<Ha
         Constant::Dynamic(constant) => Kind::of(constant.descriptor),
         _ => Kind::Reference,
     };
-    let value = t.resolve_constant(class, index)?;
+    let value = t.resolve_constant(version, index)?;
     t.boxed(kind, value)
 }
 

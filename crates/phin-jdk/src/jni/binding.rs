@@ -14,6 +14,11 @@ use crate::boundary::CText;
 
 static FIND_NATIVE: KnownMethod =
     KnownMethod::new("java/lang/ClassLoader", "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J");
+static FIND_CHECKED_NATIVE: KnownMethod = KnownMethod::new(
+    "java/lang/ClassLoader",
+    "findNative",
+    "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J",
+);
 
 const ADDRESS_BITS: u32 = 48;
 const PACKED_PARAMETERS: usize = (usize::BITS - ADDRESS_BITS) as usize / 2;
@@ -77,15 +82,16 @@ impl Binding {
     #[cold]
     pub fn look_up(t: &mut Thread, method: MethodRef) -> JResult<usize> {
         let loader = method.class().loader();
-        let names = symbol_names(method.class().name(), method.name(), method.descriptor());
+        let java_names = [method.name()].into_iter().chain(crate::instrument::unprefixed_name(method));
+        let names: Vec<_> =
+            java_names.flat_map(|name| symbol_names(method.class().name(), name, method.descriptor())).collect();
         let mut found = names
             .iter()
             .filter(|_| loader.is_boot())
             .find_map(|name| libraries::libjava_symbol(&CString::new(&**name).ok()?));
         for name in &names {
             if found.is_none() {
-                let arguments = [t.handle(loader.object(t)).into(), t.new_string(name)?.into()];
-                if let Value::Long(address @ 1..) = FIND_NATIVE.call(t, &arguments)? {
+                if let Value::Long(address @ 1..) = find_in_libraries(t, method, name)? {
                     found = Some(address as usize);
                 }
             }
@@ -95,6 +101,15 @@ impl Binding {
         Binding::set(method, function);
         Ok(function)
     }
+}
+
+fn find_in_libraries(t: &mut Thread, method: MethodRef, symbol: &str) -> JResult<Value> {
+    let (loader, symbol) = (t.handle(method.class().loader().object(t)).into(), t.new_string(symbol)?.into());
+    if !crate::versions::CHECKED_NATIVE_ACCESS.apply() {
+        return FIND_NATIVE.call(t, &[loader, symbol]);
+    }
+    let arguments = [loader, t.mirror(method.class()).into(), symbol, t.intern(method.name())?.into()];
+    FIND_CHECKED_NATIVE.call(t, &arguments)
 }
 
 /// The short name and the long one, less any that could be mistaken for another method's.

@@ -16,8 +16,9 @@ use crate::boundary::{CText, Env};
 static LIBJAVA: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
 
 fn dlopen(path: &Path) -> Result<*mut c_void, String> {
-    // This executable is the process's `libjvm.so`, and HotSpot's must not join it.
-    let is_vm = path.file_name().is_some_and(|name| name == "libjvm.so");
+    // This executable is the process's `libjvm.so`, and HotSpot's must not join it. It also does the work of
+    // `libinstrument.so`, which needs JVMTI.
+    let is_vm = path.file_name().is_some_and(|name| name == "libjvm.so" || name == "libinstrument.so");
     let path = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
     // SAFETY: the name is terminated, and after a failure `dlerror` has a message. What the library's initialisers
     // do is the responsibility of the program that asks for it.
@@ -80,6 +81,12 @@ unsafe extern "C" fn JVM_LoadLibrary(name: CText<'_>, throws: u8) -> *mut c_void
         }
         ptr::null_mut()
     })
+}
+
+/// For `libjimage.so`, when the image is compressed.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_LoadZipLibrary() -> *mut c_void {
+    open(&vm().jdk.library_folder().join("libzip.so")).unwrap_or(ptr::null_mut())
 }
 
 #[unsafe(no_mangle)]

@@ -124,21 +124,24 @@ jni! {
 
     entry fn execute_command(t, line: Handle) -> Handle {
         let line = text_of(t, line)?;
-        // The MBean asks for this as it describes each command.
-        if let Some(name) = line.strip_prefix("help ") {
-            let help = find(t, name.trim())?.help();
-            return t.new_string(&help);
-        }
-        let mut words = line.split_whitespace();
-        let (command, mut on) = (find(t, words.next().unwrap_or_default())?, false);
-        for word in words {
-            let (name, value) = word.split_once('=').unwrap_or((word, "true"));
-            let is_known = command.option.is_some_and(|option| option.0.to_bytes() == name.as_bytes());
-            let value = value.parse().ok().filter(|_| is_known);
-            let message = || format!("Unknown argument '{word}' in diagnostic command.");
-            on = value.ok_or_else(|| t.throw(errors::ILLEGAL_ARGUMENT, message()))?;
-        }
-        let output = (command.run)(t, on);
+        let output = run_command(t, &line)?;
         t.new_string(&output)
     }
+}
+
+pub(crate) fn run_command(t: &mut Thread, line: &str) -> JResult<String> {
+    // The MBean asks for this as it describes each command.
+    if let Some(name) = line.strip_prefix("help ") {
+        return Ok(find(t, name.trim())?.help());
+    }
+    let mut words = line.split_whitespace();
+    let (command, mut on) = (find(t, words.next().unwrap_or_default())?, false);
+    for word in words {
+        let (name, value) = word.split_once('=').unwrap_or((word, "true"));
+        let is_known = command.option.is_some_and(|option| option.0.to_bytes() == name.as_bytes());
+        let value = value.parse().ok().filter(|_| is_known);
+        let message = || format!("Unknown argument '{word}' in diagnostic command.");
+        on = value.ok_or_else(|| t.throw(errors::ILLEGAL_ARGUMENT, message()))?;
+    }
+    Ok((command.run)(t, on))
 }

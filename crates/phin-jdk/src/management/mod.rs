@@ -9,13 +9,16 @@ mod interface;
 mod log;
 mod memory;
 mod notifications;
+mod observed;
 mod perf;
 mod snapshot;
 mod threads;
 
 use std::io::{self, Write};
 
+pub(crate) use commands::run_command;
 pub use dump::{describe_current_stack, print_thread_dump};
+pub(crate) use observed::observed_builtin;
 use phin_vm::execution::NativeTable;
 use phin_vm::{Event, Handle, JResult, Thread, classes, vm};
 
@@ -32,6 +35,7 @@ pub fn observe(event: Event<'_>) {
         }
         Event::OutOfMemory(message) if vm().options.memory.exit_on_out_of_memory => {
             _ = writeln!(io::stdout(), "Terminating due to java.lang.OutOfMemoryError: {message}");
+            vm().report(Event::Aborting(&format_args!("java.lang.OutOfMemoryError: {message}")));
             // SAFETY: the process ends at once, without running anything that other threads could race with.
             unsafe { libc::_exit(OUT_OF_MEMORY_STATUS) }
         }

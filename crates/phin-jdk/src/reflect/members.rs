@@ -130,7 +130,7 @@ fn type_mirror(t: &mut Thread, holder: ClassRef, descriptor: &[u8]) -> JResult<H
 
 /// A new `Method` or `Constructor`.
 pub fn new_executable(t: &mut Thread, method: MethodRef) -> JResult<Handle> {
-    t.scope_keeping(|t| reflect_method(t, method.class(), method.declaration()))
+    t.scope_keeping(|t| reflect_method(t, method.class(), method.declared().declaration()))
 }
 
 /// Works from the declaration, so that listing methods gives none of them a record.

@@ -26,6 +26,10 @@ pub(super) static NATIVES: NativeTable = natives! { "java/lang/Throwable";
     entry "fillInStackTrace" "(I)Ljava/lang/Throwable;" => fill_in;
 };
 
+pub(super) static ELEMENT_NATIVES: NativeTable = natives! { ELEMENT;
+    entry "initStackTraceElements" "([Ljava/lang/StackTraceElement;Ljava/lang/Object;I)V" => describe_raw_backtrace;
+};
+
 export! {
     JVM_FillInStackTrace(throwable: Handle) = Thread::fill_in_stack_trace;
     JVM_InitStackTraceElementArray(elements: Handle, throwable: Handle) = describe_backtrace;
@@ -66,7 +70,16 @@ pub fn stack_trace_elements(t: &mut Thread, frames: &[JavaFrame]) -> JResult<Han
 
 fn describe_backtrace(t: &mut Thread, elements: Handle, throwable: Handle) -> JResult<()> {
     let (elements, throwable) = (require(t, elements)?, require(t, throwable)?);
-    let entries = Backtrace::of(t.get(throwable)).map(|trace| trace.entries).unwrap_or_default();
+    describe_entries(t, elements, Backtrace::of(t.get(throwable)))
+}
+
+fn describe_raw_backtrace(t: &mut Thread, elements: Handle, raw: Handle) -> JResult<()> {
+    let (elements, raw) = (require(t, elements)?, require(t, raw)?);
+    describe_entries(t, elements, Backtrace::in_raw_form(t.get(raw)))
+}
+
+fn describe_entries(t: &mut Thread, elements: Handle, trace: Option<Backtrace>) -> JResult<()> {
+    let entries = trace.map(|trace| trace.entries).unwrap_or_default();
     if entries.len() != t.get(elements).length() {
         return Err(t.throw_with("java/lang/IndexOutOfBoundsException", None, Handle::NULL));
     }
@@ -84,7 +97,7 @@ fn explain_null(t: &mut Thread, exception: Handle) -> JResult<Handle> {
         Backtrace::of(t.get(exception)).filter(|trace| vm().options.helpful_null_messages && !trace.top_is_hidden);
     let message = trace.and_then(|trace| {
         let top = trace.entries.first()?;
-        null_message::describe(top.method.class().file()?, top.method.index(), top.bci)
+        null_message::describe(top.method.version().file(), top.method.index(), top.bci)
     });
     message.map_or(Ok(Handle::NULL), |message| t.new_string(&message))
 }

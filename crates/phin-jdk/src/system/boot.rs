@@ -7,15 +7,15 @@ use jni_sys::{JNIEnv, JavaVM};
 use phin_classfile::descriptor::Kind;
 use phin_classpath::Jdk;
 use phin_options::Options;
-use phin_vm::thread::STACK_RESERVE;
 use phin_vm::exception::Backtrace;
+use phin_vm::thread::STACK_RESERVE;
 use phin_vm::{Handle, JResult, KnownClass, KnownField, KnownMethod, Obj, Reference, Thread, Vm, classes, vm};
 
 use super::{archive, first_thread, lifecycle, machine, signals};
 use crate::boundary::Env;
+use crate::versions::{Changed, REFLECTION_ON_HANDLES, SECURITY_MANAGER};
 use crate::{host, jni};
 
-const SUPPORTED_JDK: u32 = 17;
 pub(crate) const DEFAULT_STACK: u64 = 1 << 20;
 const LONGEST_CAUSE_CHAIN: usize = 16;
 /// With these seeds, an archive does not depend on the first phase, nor a program on whether there was an archive.
@@ -29,12 +29,22 @@ static PHASE_1: KnownMethod = KnownMethod::new(SYSTEM, "initPhase1", "()V");
 static PHASE_2: KnownMethod = KnownMethod::new(SYSTEM, "initPhase2", "(ZZ)I");
 static PHASE_3: KnownMethod = KnownMethod::new(SYSTEM, "initPhase3", "()V");
 static SYSTEM_GROUP: KnownMethod = KnownMethod::new(GROUP, "<init>", "()V");
-static CHILD_GROUP: KnownMethod = KnownMethod::new(GROUP, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
+static CHILD_GROUP: Changed = Changed::new(
+    GROUP,
+    "<init>",
+    SECURITY_MANAGER,
+    ["(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"],
+);
+static HANDLE_NATIVES: KnownClass = KnownClass::new("java/lang/invoke/MethodHandleNatives");
 static UNSAFE_CONSTANTS: KnownClass = KnownClass::new("jdk/internal/misc/UnsafeConstants");
 /// The library counts on its VM to have initialised these before the first phase.
-static EARLY: [KnownClass; 3] =
-    [KnownClass::new("java/lang/Module"), KnownClass::new("java/lang/reflect/Method"), KnownClass::new("java/lang/ref/Finalizer")];
-static SYSTEM_LOADER: KnownMethod = KnownMethod::new("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
+static EARLY: [KnownClass; 3] = [
+    KnownClass::new("java/lang/Module"),
+    KnownClass::new("java/lang/reflect/Method"),
+    KnownClass::new("java/lang/ref/Finalizer"),
+];
+static SYSTEM_LOADER: KnownMethod =
+    KnownMethod::new("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
 
 /// The size of an OS stack that gives Java code `requested` bytes, or by default what `-Xss` says.
 pub(super) fn stack_size(options: &Options, requested: Option<u64>) -> usize {
@@ -50,20 +60,19 @@ pub fn main_stack_size(options: &Options) -> usize {
 /// Starts the VM, with the calling thread as "main". The error is what follows "Error occurred during initialization
 /// of VM". Another thread must be in [`serve_vm`](super::serve_vm).
 pub fn create_vm(options: &Options, jdk: Jdk) -> Result<(*mut JavaVM, *mut JNIEnv), String> {
-    if jdk.feature_version() != SUPPORTED_JDK {
-        let (home, version) = (jdk.home().display(), jdk.version());
-        return Err(format!("phin runs on JDK {SUPPORTED_JDK}, but {home} is JDK {version}. Set JAVA_HOME to a JDK {SUPPORTED_JDK}."));
-    }
-    if let Some(agent) = options.java_agents.first() {
-        return Err(format!("phin does not support Java agents: -javaagent:{}", agent.jar.display()));
-    }
+    crate::versions::check(&jdk)?;
     let max_heap = options.memory.heap_limit(machine::memory) as usize;
     let vm = Vm::create(options.clone(), jdk, max_heap, &host::Jdk).map_err(|error| error.to_string())?;
-    jni::load_libjava()?;
     let record = vm.threads.register().map_err(|error| error.to_string())?;
     jni::equip(&record);
     let mut thread = Thread::attach(record);
-    thread.scope(|t| start_library(t).map_err(|thrown| describe_failure(t, t.catch(thrown))))?;
+    let mut step = |step: fn(&mut Thread) -> JResult<()>| {
+        thread.scope(|t| step(t).map_err(|thrown| describe_failure(t, t.catch(thrown))))
+    };
+    step(load_first_classes)?;
+    // By now the first thread has usually done the work.
+    jni::load_libjava()?;
+    step(start_library)?;
     let env = Env::of(thread.record());
     thread.leave_for_native();
     Ok((jni::java_vm(), env.as_ptr()))
@@ -80,23 +89,31 @@ fn describe_failure(t: &Thread, exception: Handle) -> String {
     chain.map(describe).collect::<Vec<_>>().join("\nCaused by: ")
 }
 
-fn start_library(t: &mut Thread) -> JResult<()> {
-    let lap = |name: &str| {
-        if vm().logs("boot") {
-            let classes = vm().loaders.loaded.load(Relaxed);
-            eprintln!("[boot] {name} at {:.2?}, {classes} classes, {} KB of code", vm().started.elapsed(), vm().metadata.code_used() >> 10);
-        }
-    };
+fn lap(name: &str) {
+    if vm().logs("boot") {
+        let (classes, code) = (vm().loaders.loaded.load(Relaxed), vm().metadata.code_used() >> 10);
+        eprintln!("[boot] {name} at {:.2?}, {classes} classes, {code} KB of code", vm().started.elapsed());
+    }
+}
+
+/// Runs no Java code.
+fn load_first_classes(t: &mut Thread) -> JResult<()> {
     t.bootstrap()?;
     lap("first classes");
     archive::open(t)?;
     lap("archive");
+    Ok(())
+}
+
+fn start_library(t: &mut Thread) -> JResult<()> {
     classes::STRING.initialised(t)?;
     PHASE_1.resolve(t)?;
     classes::CLASS.initialised(t)?;
     set_unsafe_constants(t)?;
     let (system, name) = (SYSTEM_GROUP.construct(t, &[])?, t.new_string("main")?);
-    let main = CHILD_GROUP.construct(t, &[Handle::NULL.into(), system.into(), name.into()])?;
+    // Where there may be a security manager, a first argument selects the constructor that does not ask it.
+    let arguments = [Handle::NULL.into(), system.into(), name.into()];
+    let main = CHILD_GROUP.current().construct(t, &arguments[usize::from(!SECURITY_MANAGER.apply())..])?;
     lifecycle::become_main_thread(t, main, name)?;
     t.prepare_errors()?;
     EARLY.iter().try_for_each(|class| class.initialised(t).map(drop))?;
@@ -114,8 +131,12 @@ fn start_library(t: &mut Thread) -> JResult<()> {
     vm().loaders.finish_module_system();
     t.restart_identity_hashes(PROGRAM_HASHES);
     lap("phase 2");
+    if REFLECTION_ON_HANDLES.apply() {
+        HANDLE_NATIVES.initialised(t)?;
+    }
     PHASE_3.call(t, &[])?;
     lap("phase 3");
+    crate::instrument::start_agents(t)?;
     if vm().options.management_agent {
         start_management_agent(t)?;
     }
@@ -124,9 +145,12 @@ fn start_library(t: &mut Thread) -> JResult<()> {
 
 fn set_unsafe_constants(t: &mut Thread) -> JResult<()> {
     let class = UNSAFE_CONSTANTS.initialised(t)?;
-    let constants = [("ADDRESS_SIZE0", Kind::Int, 8), ("PAGE_SIZE", Kind::Int, 4096), ("UNALIGNED_ACCESS", Kind::Boolean, 1)];
+    let constants =
+        [("ADDRESS_SIZE0", Kind::Int, 8), ("PAGE_SIZE", Kind::Int, 4096), ("UNALIGNED_ACCESS", Kind::Boolean, 1)];
     for (name, kind, value) in constants {
-        class.offset_of_field(name).inspect(|&offset| class.mirror(t).store_word(kind, offset as usize, value, Relaxed));
+        class
+            .offset_of_field(name)
+            .inspect(|&offset| class.mirror(t).store_word(kind, offset as usize, value, Relaxed));
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ mod first_thread;
 mod lifecycle;
 mod machine;
 mod objects;
+pub(crate) mod opened_files;
 mod properties;
 mod runtime;
 mod signals;
@@ -14,6 +15,7 @@ mod superseded;
 mod threads;
 mod unsafe_access;
 mod unsafe_classes;
+mod virtual_threads;
 
 pub(crate) use boot::DEFAULT_STACK;
 pub use boot::{create_vm, main_stack_size};
@@ -21,6 +23,7 @@ pub use first_thread::serve_vm;
 pub(crate) use first_thread::wake_dormant_threads;
 pub(crate) use lifecycle::{attach_current_thread, destroy_vm, detach_current_thread};
 use phin_vm::execution::NativeTable;
+pub(crate) use properties::platform_string;
 pub(crate) use threads::live_threads;
 
 pub(crate) static NATIVES: &[&NativeTable] = &[
@@ -34,6 +37,10 @@ pub(crate) static NATIVES: &[&NativeTable] = &[
     &runtime::RUNTIME,
     &runtime::STRICT_MATH,
     &threads::THREAD,
+    &virtual_threads::THREAD,
+    &virtual_threads::VIRTUAL_THREAD,
+    &virtual_threads::CONTINUATION,
+    &virtual_threads::SNAPSHOT,
     &unsafe_access::UNSAFE,
     &unsafe_classes::UNSAFE,
     &unsafe_access::SCOPED_MEMORY,

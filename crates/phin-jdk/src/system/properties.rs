@@ -10,17 +10,21 @@ use crate::boundary::{Env, jvm};
 
 const LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib";
 /// Debian and Ubuntu build their JDKs to look where they install JNI libraries.
-const DEBIAN_LIBRARY_PATH: &str =
-    "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/usr/lib/jni:/lib:/usr/lib";
+const DEBIAN_LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/usr/lib/jni:/lib:/usr/lib";
 
-static PUT: KnownMethod = KnownMethod::new("java/util/Properties", "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
+static PUT: KnownMethod =
+    KnownMethod::new("java/util/Properties", "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
 
 fn library_path() -> OsString {
     let mut path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
     if !path.is_empty() {
         path.push(":");
     }
-    path.push(if matches!(vm().jdk.release("IMPLEMENTOR"), Some("Debian" | "Ubuntu")) { DEBIAN_LIBRARY_PATH } else { LIBRARY_PATH });
+    path.push(if matches!(vm().jdk.release("IMPLEMENTOR"), Some("Debian" | "Ubuntu")) {
+        DEBIAN_LIBRARY_PATH
+    } else {
+        LIBRARY_PATH
+    });
     path
 }
 
@@ -47,7 +51,7 @@ fn properties() -> Vec<(OsString, OsString)> {
 }
 
 /// Decodes text from the OS as the JDK does, by the locale's encoding.
-pub(super) fn platform_string(t: &mut Thread, text: &OsStr) -> JResult<Handle> {
+pub(crate) fn platform_string(t: &mut Thread, text: &OsStr) -> JResult<Handle> {
     type Decode = unsafe extern "C" fn(Env, *const c_char) -> Handle;
     let terminated = CString::new(text.as_bytes()).ok().filter(|_| !text.is_ascii());
     let (Some(terminated), Some(decode)) = (terminated, crate::jni::libjava_symbol(c"JNU_NewStringPlatform")) else {

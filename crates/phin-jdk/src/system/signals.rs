@@ -15,8 +15,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use libc::{SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGQUIT, SIGSEGV, SIGTERM};
 use phin_vm::object::Strength;
-use phin_vm::thread::ThreadRecord;
 use phin_vm::observer::Milestone;
+use phin_vm::thread::ThreadRecord;
 use phin_vm::{Handle, KnownMethod, Thread, vm};
 
 use super::lifecycle;
@@ -29,8 +29,9 @@ const REFUSED: usize = usize::MAX;
 
 /// In the order of their numbers, from 1.
 const NAMES: [&str; 31] = [
-    "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM", "STKFLT",
-    "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "IO", "PWR", "SYS",
+    "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM",
+    "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "IO",
+    "PWR", "SYS",
 ];
 const ALIASES: [(&str, c_int); 3] = [("IOT", libc::SIGABRT), ("CLD", libc::SIGCHLD), ("POLL", libc::SIGIO)];
 
@@ -95,9 +96,12 @@ pub(super) fn enable(t: &Thread) {
 /// Returns once a signal has come or [`end_wait`] is called, and sometimes for no reason.
 pub(super) fn wait(timeout: Option<Duration>) {
     let deadline = timeout.and_then(|timeout| (SystemTime::now() + timeout).duration_since(UNIX_EPOCH).ok());
-    let deadline = deadline.map(|time| libc::timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos().into() });
+    let deadline =
+        deadline.map(|time| libc::timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos().into() });
     // SAFETY: the semaphore is initialised.
-    unsafe { deadline.map_or_else(|| libc::sem_wait(arrivals()), |deadline| libc::sem_timedwait(arrivals(), &deadline)) };
+    unsafe {
+        deadline.map_or_else(|| libc::sem_wait(arrivals()), |deadline| libc::sem_timedwait(arrivals(), &deadline))
+    };
 }
 
 pub(super) fn end_wait() {
@@ -124,13 +128,17 @@ impl Dispatcher {
         let attach = || lifecycle::attach_current_thread(Some(b"Signal Dispatcher"), group, true).ok();
         self.attached = self.attached.or_else(attach);
         // SAFETY: attaching left this thread in native code.
-        self.attached.inspect(|thread| unsafe { thread.enter_from_native(|t| t.scope(dispatch_pending)) });
+        self.attached
+            .inspect(|thread| unsafe { thread.enter_from_native(|t| t.scope(|t| dispatch_pending(t, group))) });
     }
 }
 
-fn dispatch_pending(t: &mut Thread) {
+fn dispatch_pending(t: &mut Thread, group: Handle) {
     for (signal, count) in (0..).zip(&PENDING) {
         for _ in 0..count.swap(0, SeqCst) {
+            if signal == SIGQUIT && crate::instrument::listen_if_asked(group) {
+                continue;
+            }
             if signal == SIGQUIT {
                 management::print_thread_dump(t);
                 t.reach(Milestone::Queried);

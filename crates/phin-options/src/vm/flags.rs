@@ -165,6 +165,8 @@ impl Parser<'_> {
             "ExitOnOutOfMemoryError" => options.memory.exit_on_out_of_memory = is_on,
             "ClassUnloading" => options.memory.class_unloading = is_on,
             "ReduceSignalUsage" => options.reduce_signal_usage = is_on,
+            "DisableAttachMechanism" => options.attach = !is_on,
+            "EnableDynamicAgentLoading" => options.dynamic_agents = is_on,
             "ManagementServer" => options.management_agent = is_on,
             "BytecodeVerificationLocal" if is_on => options.verify = Verify::All,
             "BytecodeVerificationRemote" if !is_on => options.verify = Verify::None,

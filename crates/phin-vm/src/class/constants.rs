@@ -1,24 +1,27 @@
 //! Resolving a class's symbolic references (JVMS 5.4.3), and remembering the results.
 //!
-//! Each constant has a word: a class's address; a root cell's address; a field's class with its index above; or two
-//! methods, that for `invokespecial` above that for the other calls. A class, dynamic constant or call site that failed
+//! Each constant has a word, with the address of a class, a method or a cell. A field's cell holds its class and index.
+//! A method is tagged if it is for `invokespecial`; where both sorts of call share a constant, the later goes among the
+//! call sites. A class, dynamic constant or call site that failed
 //! with a `LinkageError` fails in the same way for good. Members do so by nature, as their classes cannot change.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
 use phin_classfile::bytecode::InvokeKind;
-use phin_classfile::{ClassFile, Constant, CpIndex, MemberKind, MemberRef};
+use phin_classfile::{Constant, CpIndex, MemberKind, MemberRef};
 use phin_link::{FieldUse, Reference};
 
-use super::{ClassRef, FieldRef, MethodRef, Selection};
+use super::{ClassRef, FieldRef, MethodRef, Selection, Version};
 use crate::exception::{CAUSE, MESSAGE};
 use crate::metadata::RootCell;
 use crate::{Handle, JResult, Thread, Thrown, Value, errors, vm};
 
+const SPECIAL: u32 = 1;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Site {
-    Constant(CpIndex),
+    Constant { version: usize, index: CpIndex },
     Call { method: MethodRef, bci: usize },
 }
 
@@ -26,59 +29,73 @@ pub(super) enum Site {
 #[derive(Clone)]
 pub(super) struct Failure(Vec<(ClassRef, Option<Vec<u8>>)>);
 
-fn file_of<'a>(class: ClassRef) -> &'a ClassFile {
-    class.file().expect("a class with constants has a file")
+impl ClassRef {
+    /// As [`Version::resolved_class`].
+    pub fn resolved_class(self, index: CpIndex) -> Option<ClassRef> {
+        Version::from(self).resolved_class(index)
+    }
 }
 
-impl ClassRef {
+impl Version {
+    fn site(self, index: CpIndex) -> (ClassRef, Site) {
+        (self.class, Site::Constant { version: self.id(), index })
+    }
+
     /// An index past the pool has a word too, which stays zero.
-    fn constant_word<'a>(self, index: CpIndex) -> &'a AtomicU64 {
-        let words = self
-            .record()
-            .constants
-            .get_or_init(|| (0..file_of(self).constant_count()).map(|_| AtomicU64::new(0)).collect());
+    fn constant_word<'a>(self, index: CpIndex) -> &'a AtomicU32 {
+        let words = self.constants().get_or_init(|| (0..self.file().constant_count()).map(|_| AtomicU32::new(0)).collect());
         words.get(index.index()).unwrap_or(&words[0])
     }
 
     pub fn resolved_class(self, index: CpIndex) -> Option<ClassRef> {
-        if index == file_of(self).this_class() {
-            return Some(self);
+        if index == self.file().this_class() {
+            return Some(self.class);
         }
-        let word = if file_of(self).class_name(index).is_some() { self.constant_word(index).load(Acquire) } else { 0 };
+        let word = if self.file().class_name(index).is_some() { self.constant_word(index).load(Acquire) } else { 0 };
         // SAFETY: a class keeps the classes that it has resolved loaded.
-        unsafe { ClassRef::from_address(word as u32) }
+        unsafe { ClassRef::from_address(word) }
     }
 
     /// Some instruction has resolved the field; another may still be refused it.
     pub fn resolved_field(self, index: CpIndex) -> Option<FieldRef> {
-        let word = self.constant_word(index).load(Acquire);
+        let word = self.resolved_constant(index)?.word();
         // SAFETY: as above.
         Some(FieldRef { class: unsafe { ClassRef::from_address(word as u32) }?, index: (word >> 32) as usize })
     }
 
     /// Makes a `CONSTANT_Class` of a generated class mean `class`, whatever its name and whoever may access it.
     pub fn bind_class(self, index: CpIndex, class: ClassRef) {
-        self.unit.keep_alive(class.unit);
-        self.constant_word(index).store(class.address().into(), Release);
+        self.class.unit.keep_alive(class.unit);
+        self.constant_word(index).store(class.address(), Release);
     }
 
     /// As [`bind_class`](Self::bind_class), for a `Fieldref`.
     pub fn bind_field(self, index: CpIndex, field: FieldRef) {
-        self.unit.keep_alive(field.class.unit);
-        self.constant_word(index).store(field_word(field), Release);
+        self.class.unit.keep_alive(field.class.unit);
+        self.remember_field(index, field);
+    }
+
+    fn remember_field(self, index: CpIndex, field: FieldRef) {
+        if self.resolved_field(index).is_none() {
+            let cell = self.class.unit.primitive_cell((field.index as u64) << 32 | u64::from(field.class.address()));
+            self.constant_word(index).store(cell.address(), Release);
+        }
     }
 
     /// The record that a call of this `kind` goes through.
     pub fn resolved_method(self, index: CpIndex, kind: InvokeKind) -> Option<MethodRef> {
-        let word = self.constant_word(index).load(Acquire) >> method_shift(kind);
-        // SAFETY: as above.
-        unsafe { MethodRef::from_address(word as u32) }
-            .filter(|method| method.flags().is_static() != kind.has_receiver())
+        let word = self.constant_word(index).load(Acquire);
+        let method = match word & SPECIAL == method_tag(kind) || word == 0 {
+            // SAFETY: as above.
+            true => unsafe { MethodRef::from_address(word & !SPECIAL) },
+            false => self.class.rare.lock().as_ref()?.call_sites.get(&self.site(index).1).copied(),
+        };
+        method.filter(|method| method.flags().is_static() != kind.has_receiver())
     }
 
     /// The cell of a loadable constant that is neither a number nor a class.
     pub fn resolved_constant(self, index: CpIndex) -> Option<RootCell> {
-        Some(RootCell(self.constant_word(index).load(Acquire) as u32)).filter(|cell| cell.address() != 0)
+        Some(RootCell(self.constant_word(index).load(Acquire))).filter(|cell| cell.address() != 0)
     }
 }
 
@@ -89,12 +106,8 @@ impl MethodRef {
     }
 }
 
-fn field_word(field: FieldRef) -> u64 {
-    (field.index as u64) << 32 | u64::from(field.class.address())
-}
-
-fn method_shift(kind: InvokeKind) -> u32 {
-    if kind == InvokeKind::Special { 32 } else { 0 }
+fn method_tag(kind: InvokeKind) -> u32 {
+    if kind == InvokeKind::Special { SPECIAL } else { 0 }
 }
 
 impl Thread {
@@ -125,7 +138,7 @@ impl Thread {
             }
             let error = t.pending_exception();
             // HotSpot forgets the cause of a call site's failure.
-            let is_kept = |&cause: &crate::Obj<'_>| cause != error && matches!(site, Site::Constant(_));
+            let is_kept = |&cause: &crate::Obj<'_>| cause != error && matches!(site, Site::Constant { .. });
             let chain = [Some(error), error.reference(&CAUSE).non_null().filter(is_kept)];
             let describe = |error: crate::Obj<'_>| {
                 class.unit.keep_alive(error.class().unit);
@@ -146,55 +159,59 @@ impl Thread {
         })
     }
 
-    /// Resolves a `CONSTANT_Class` of `class`.
-    pub fn resolve_class(&mut self, class: ClassRef, index: CpIndex) -> JResult<ClassRef> {
-        if let Some(resolved) = class.resolved_class(index) {
+    /// Resolves a `CONSTANT_Class` of a class, or of one of its versions.
+    pub fn resolve_class(&mut self, version: impl Into<Version>, index: CpIndex) -> JResult<ClassRef> {
+        let version: Version = version.into();
+        let class = version.class;
+        if let Some(resolved) = version.resolved_class(index) {
             return Ok(resolved);
         }
-        let name = file_of(class).class_name(index).ok_or_else(|| self.throw_bad_constant(class, index))?;
+        let name = version.file().class_name(index).ok_or_else(|| self.throw_bad_constant(class, index))?;
         let resolved = self.resolve_once(
-            (class, Site::Constant(index)),
-            || class.resolved_class(index),
+            version.site(index),
+            || version.resolved_class(index),
             |t| {
                 let resolved = t.load_class_for(class, name)?;
                 t.obey(phin_link::check_class_access(class, resolved)).map(|()| resolved)
             },
         )?;
-        class.constant_word(index).store(resolved.address().into(), Release);
+        version.constant_word(index).store(resolved.address(), Release);
         Ok(resolved)
     }
 
     fn resolve_reference<'a>(
         &mut self,
-        class: ClassRef,
+        version: Version,
         index: CpIndex,
     ) -> JResult<(MemberRef<'a>, Reference<'a, ClassRef>)> {
-        let member = file_of(class).member_ref(index).ok_or_else(|| self.throw_bad_constant(class, index))?;
-        let named = self.resolve_class(class, member.class)?;
+        let class = version.class;
+        let member = version.file().member_ref(index).ok_or_else(|| self.throw_bad_constant(class, index))?;
+        let named = self.resolve_class(version, member.class)?;
         Ok((member, Reference { caller: Some(class), class: named, name: member.name, descriptor: member.descriptor }))
     }
 
     /// Resolves a field for an instruction. Its class is not initialised.
-    pub fn resolve_field(&mut self, class: ClassRef, index: CpIndex, instruction: FieldUse<'_>) -> JResult<FieldRef> {
+    pub fn resolve_field(&mut self, version: Version, index: CpIndex, instruction: FieldUse<'_>) -> JResult<FieldRef> {
         let suits = |field: &FieldRef| {
             field.flags().is_static() == instruction.op.is_static()
                 && !(instruction.op.is_put() && field.flags().is_final())
         };
-        if let Some(field) = class.resolved_field(index).filter(suits) {
+        if let Some(field) = version.resolved_field(index).filter(suits) {
             return Ok(field);
         }
-        let (_, reference) = self.resolve_reference(class, index)?;
+        let (_, reference) = self.resolve_reference(version, index)?;
         let field = FieldRef::of(phin_link::resolve_field(self, &reference, Some(instruction))?);
-        class.constant_word(index).store(field_word(field), Release);
+        version.remember_field(index, field);
         Ok(field)
     }
 
     /// Resolves a method to the record that a call of this `kind` goes through. Its class is not initialised.
-    pub fn resolve_method(&mut self, class: ClassRef, index: CpIndex, kind: InvokeKind) -> JResult<MethodRef> {
-        if let Some(method) = class.resolved_method(index, kind) {
+    pub fn resolve_method(&mut self, version: Version, index: CpIndex, kind: InvokeKind) -> JResult<MethodRef> {
+        let class = version.class;
+        if let Some(method) = version.resolved_method(index, kind) {
             return Ok(method);
         }
-        let (member, reference) = self.resolve_reference(class, index)?;
+        let (member, reference) = self.resolve_reference(version, index)?;
         let resolved = phin_link::resolve_call(self, &reference, kind, member.kind == MemberKind::InterfaceMethod)?;
         let method = MethodRef::of(resolved);
         let method = match kind {
@@ -208,9 +225,10 @@ impl Thread {
             }
             InvokeKind::Special | InvokeKind::Static => method,
         };
-        let shift = method_shift(kind);
-        let fill = |word: u64| ((word >> shift) as u32 == 0).then_some(word | u64::from(method.address()) << shift);
-        _ = class.constant_word(index).fetch_update(AcqRel, Acquire, fill);
+        let earlier = version.constant_word(index).compare_exchange(0, method.address() | method_tag(kind), AcqRel, Acquire);
+        if earlier.is_err_and(|word| word & SPECIAL != method_tag(kind)) {
+            version.class.rare().call_sites.entry(version.site(index).1).or_insert(method);
+        }
         Ok(method)
     }
 
@@ -226,22 +244,23 @@ impl Thread {
     }
 
     /// The address of a word that holds a loadable constant other than a number.
-    pub(crate) fn resolve_constant_cell(&mut self, class: ClassRef, index: CpIndex) -> JResult<u32> {
-        let constant = file_of(class).constant(index);
+    pub(crate) fn resolve_constant_cell(&mut self, version: Version, index: CpIndex) -> JResult<u32> {
+        let class = version.class;
+        let constant = version.file().constant(index);
         if let Constant::Class(_) = constant {
-            return Ok(self.resolve_class(class, index)?.mirror_slot() as usize as u32);
+            return Ok(self.resolve_class(version, index)?.mirror_slot() as usize as u32);
         }
-        if let Some(cell) = class.resolved_constant(index) {
+        if let Some(cell) = version.resolved_constant(index) {
             return Ok(cell.address());
         }
         let cell = self.resolve_once(
-            (class, Site::Constant(index)),
-            || class.resolved_constant(index),
+            version.site(index),
+            || version.resolved_constant(index),
             |t| {
                 let value = match constant {
                     Constant::String(text) => t.intern(text)?.into(),
                     Constant::MethodType(_) | Constant::MethodHandle { .. } | Constant::Dynamic(_) => {
-                        vm().host.create_constant(t, class, index)?
+                        vm().host.create_constant(t, version, index)?
                     }
                     _ => return Err(t.throw_bad_constant(class, index)),
                 };
@@ -251,23 +270,24 @@ impl Thread {
                 })
             },
         )?;
-        let earlier = class.constant_word(index).compare_exchange(0, cell.address().into(), AcqRel, Acquire).err();
-        Ok(earlier.map_or(cell.address(), |word| word as u32))
+        let earlier = version.constant_word(index).compare_exchange(0, cell.address(), AcqRel, Acquire).err();
+        Ok(earlier.unwrap_or(cell.address()))
     }
 
     /// What `ldc` would push.
-    pub fn resolve_constant(&mut self, class: ClassRef, index: CpIndex) -> JResult<Value> {
+    pub fn resolve_constant(&mut self, version: impl Into<Version>, index: CpIndex) -> JResult<Value> {
+        let version: Version = version.into();
         use phin_classfile::descriptor::Kind;
-        let kind = match file_of(class).constant(index) {
+        let kind = match version.file().constant(index) {
             Constant::Integer(value) => return Ok(value.into()),
             Constant::Float(value) => return Ok(value.into()),
             Constant::Long(value) => return Ok(value.into()),
             Constant::Double(value) => return Ok(value.into()),
-            Constant::Class(_) => return self.resolve_class(class, index).map(|resolved| self.mirror(resolved).into()),
+            Constant::Class(_) => return self.resolve_class(version, index).map(|resolved| self.mirror(resolved).into()),
             Constant::Dynamic(constant) => Kind::of(constant.descriptor),
             _ => Kind::Reference,
         };
-        let cell = RootCell(self.resolve_constant_cell(class, index)?);
+        let cell = RootCell(self.resolve_constant_cell(version, index)?);
         // SAFETY: the cell holds a value of the constant's type.
         Ok(unsafe { self.value_of(kind, cell.word()) })
     }

@@ -132,6 +132,7 @@ impl Class {
             field_offsets: Box::default(),
             methods: OnceLock::new(),
             constants: OnceLock::new(),
+            revision: Default::default(),
             initialiser: AtomicUsize::new(0),
             rare: Mutex::new(None),
         }

@@ -13,6 +13,7 @@ use phin_classfile::AccessFlags;
 use phin_classfile::descriptor::{self, Kind};
 use phin_link::Member;
 
+use super::version::{Revision, Version};
 use super::{ClassRef, dispatch};
 use crate::execution::MethodCode;
 use crate::metadata::{RootCell, UnitRef};
@@ -57,6 +58,8 @@ pub enum Intrinsic {
     LinkToSpecial,
     /// `linkToVirtual` and `linkToInterface`.
     LinkToVirtual,
+    /// Calls a C function; see [`MethodRef::link_to_native`].
+    LinkToNative,
 }
 
 #[repr(C)]
@@ -76,6 +79,7 @@ pub struct Method {
     traits: AtomicU8,
     /// The address of a JNI method's function, or 0 while it is unbound. It belongs to the host.
     pub jni_function: AtomicUsize,
+    revision: Option<&'static Revision>,
     pub(crate) code: OnceLock<Box<MethodCode>>,
 }
 
@@ -114,7 +118,7 @@ impl ClassRef {
     #[inline]
     pub fn method(self, index: usize) -> MethodRef {
         let count = || self.file().map_or(0, |file| file.methods().len());
-        let slot = &self.methods.get_or_init(|| (0..count()).map(|_| AtomicU32::new(0)).collect())[index];
+        let slot = &Version::from(self).methods().get_or_init(|| (0..count()).map(|_| AtomicU32::new(0)).collect())[index];
         NonZeroU32::new(slot.load(Acquire)).map(MethodRef).unwrap_or_else(|| {
             let method = Method::declared(self, index).place(self.unit);
             let lost = slot.compare_exchange(0, method.address(), AcqRel, Acquire).err();
@@ -127,16 +131,17 @@ impl ClassRef {
         Some(self.method(self.file()?.find_method(name, descriptor)?))
     }
 
-    /// The methods that have a record.
+    /// The methods of the current version that have a record.
     pub fn used_methods(self) -> impl Iterator<Item = MethodRef> {
-        let slots = self.record().methods.get().into_iter().flatten();
+        let slots = Version::from(self).methods().get().into_iter().flatten();
         slots.filter_map(|slot| NonZeroU32::new(slot.load(Acquire))).map(MethodRef)
     }
 }
 
 impl Method {
     fn declared(class: ClassRef, index: usize) -> Method {
-        let declaration = class.file().expect("a class with methods has a file").method(index);
+        let version = Version::from(class);
+        let declaration = version.file().method(index);
         let (flags, stubs) = (declaration.flags(), &vm().machine.stubs);
         let fixed = flags.intersects(AccessFlags::STATIC | AccessFlags::PRIVATE | AccessFlags::FINAL)
             || class.flags.is_final()
@@ -161,6 +166,7 @@ impl Method {
             result: Kind::of(parameters.return_type()),
             traits: AtomicU8::new(0),
             jni_function: AtomicUsize::new(0),
+            revision: version.revision,
             code: OnceLock::new(),
         }
     }
@@ -190,6 +196,12 @@ impl Method {
     #[inline]
     pub fn class(&self) -> ClassRef {
         self.class
+    }
+
+    /// The version of its class that the method's code belongs to.
+    #[inline]
+    pub fn version(&self) -> Version {
+        Version { class: self.class, revision: self.revision }
     }
 
     /// In the class's file.
@@ -283,14 +295,14 @@ impl MethodRef {
         Member { class: self.class, index: self.index() }
     }
 
-    /// The declared method behind a record of any role.
+    /// The declared method behind a record of any role, in the current version of its class.
     pub fn declared(self) -> MethodRef {
         self.class.method(self.index())
     }
 
     #[inline]
     pub fn declaration<'a>(self) -> phin_classfile::Method<'a> {
-        self.class.file().expect("a class with methods has a file").method(self.index())
+        self.version().file().method(self.index())
     }
 
     pub fn name<'a>(self) -> &'a [u8] {
@@ -384,7 +396,15 @@ impl MethodRef {
             Intrinsic::LinkToStatic => stubs.link_to_static.at(last),
             Intrinsic::LinkToSpecial => stubs.link_to_special.at(last),
             Intrinsic::LinkToVirtual => stubs.link_to_virtual.at(last),
+            Intrinsic::LinkToNative => vm().machine.stubs.native,
         };
         Method::derived(self, Role::Intrinsic(intrinsic), code, argument_count).place(owner.unit)
+    }
+
+    /// As [`intrinsic`](Self::intrinsic), for `linkToNative`, whose arguments go to `call`.
+    pub fn link_to_native(self, argument_count: usize, call: crate::execution::NativeFn) -> MethodRef {
+        let linked = self.intrinsic(self.class, Intrinsic::LinkToNative, argument_count);
+        linked.target.store(call as usize, Relaxed);
+        linked
     }
 }

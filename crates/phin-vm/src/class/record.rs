@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use std::num::NonZeroU32;
 use std::ops::Deref;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
@@ -17,6 +17,7 @@ use phin_link::{Extent, Nest};
 use rustc_hash::FxHashMap;
 
 use super::constants::{Failure, Site};
+use super::version::{Revision, Version};
 use super::{MethodRef, Selection};
 use crate::LoaderRef;
 use crate::cache::ClassKey;
@@ -77,7 +78,9 @@ pub struct Class {
     /// The address of each method's record, once it has one.
     pub(super) methods: OnceLock<Box<[AtomicU32]>>,
     /// What each constant has resolved to; see `constants`.
-    pub(super) constants: OnceLock<Box<[AtomicU64]>>,
+    pub(super) constants: OnceLock<Box<[AtomicU32]>>,
+    /// Null until the class is redefined; then it stands in for `file`, `methods` and `constants`.
+    pub(super) revision: AtomicPtr<Revision>,
     /// The record of the thread that is running the initialiser.
     pub(super) initialiser: AtomicUsize,
     pub(super) rare: Mutex<Option<Box<Rare>>>,
@@ -95,6 +98,11 @@ pub(super) struct Rare {
     pub failures: FxHashMap<Site, Failure>,
     /// A stand-in for what the initialiser threw.
     pub initialisation_error: Option<RootCell>,
+    #[expect(clippy::vec_box, reason = "method records point to their revisions")]
+    pub revisions: Vec<Box<Revision>>,
+    pub obsolete_methods: Vec<MethodRef>,
+    /// Absent unless it differs from the current file.
+    pub retransformation_base: Option<Box<[u8]>>,
 }
 
 const _: () = {
@@ -166,10 +174,10 @@ impl ClassRef {
         &self.record().name
     }
 
-    /// `None` for array classes and primitive types.
+    /// That of the current [`Version`]. `None` for array classes and primitive types.
     #[inline]
     pub fn file<'a>(self) -> Option<&'a ClassFile> {
-        self.record().file.as_deref()
+        Version::from(self).file_if_any()
     }
 
     #[inline]

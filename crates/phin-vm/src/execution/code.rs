@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use phin_abi::baseline_frame::{TABLE_CLASS, TABLE_COUNTER, TABLE_METHOD};
+use phin_abi::baseline_frame::{TABLE_CLASS, TABLE_COUNTER, TABLE_METHOD, TABLE_PROFILE};
 use phin_baseline::profile::ProfileLayout;
 use phin_baseline::{CodeMap, Compiler, FrameMaps, Malformed};
 
@@ -14,6 +14,11 @@ use crate::{Handle, JResult, MethodRef, Thread, errors, jit, vm};
 
 thread_local! {
     static COMPILER: RefCell<Compiler> = RefCell::default();
+}
+
+/// A thread may run Java code from a destructor, after its own compiler has gone.
+fn with_compiler<T>(mut compile: impl FnMut(&mut Compiler) -> T) -> T {
+    COMPILER.try_with(|own| compile(&mut own.borrow_mut())).unwrap_or_else(|_| compile(&mut Compiler::default()))
 }
 
 pub struct BaselineCode {
@@ -55,20 +60,20 @@ impl Profile {
 }
 
 impl BaselineCode {
-    fn compile(method: MethodRef, profile: Option<(&ProfileLayout, u32)>) -> Result<BaselineCode, Malformed> {
-        let (cache, key) = (&vm().cache, method.class().cache_key.filter(|_| profile.is_none()));
+    fn compile(method: MethodRef, profile: Option<&ProfileLayout>) -> Result<BaselineCode, Malformed> {
+        let (cache, key, profiling) = (&vm().cache, method.version().cache_key(), profile.is_some());
         let in_place = |(code, map): (&[u8], _)| BaselineCode { start: code.as_ptr() as usize, length: code.len(), map };
-        let compiled = match key.and_then(|key| cache.code(key, method.index())) {
+        let compiled = match key.and_then(|key| cache.code(key, method.index(), profiling)) {
             Some(cached) => in_place(cached),
-            None => COMPILER.with_borrow_mut(|compiler| {
+            None => with_compiler(|compiler| {
                 let (code, map) = compiler.compile(method.declaration(), profile)?;
-                Ok(match key.and_then(|key| cache.add_code(key, method.index(), code, &map)) {
+                Ok(match key.and_then(|key| cache.add_code(key, method.index(), profiling, code, &map)) {
                     Some(cached) => in_place(cached),
                     None => BaselineCode { start: method.class().unit().install_code(code), length: code.len(), map },
                 })
             })?,
         };
-        let flavour = if profile.is_some() { "profiling" } else { "plain" };
+        let flavour = if profiling { "profiling" } else { "plain" };
         vm().machine.name_code(compiled.start, compiled.length, || format!("{method:?} [{flavour}]"));
         Ok(compiled)
     }
@@ -143,11 +148,13 @@ impl MethodRef {
     pub fn ensure_profile<'a>(self) -> Result<&'a Profile, Malformed> {
         let code = self.ensure_code()?;
         Ok(code.profile.get_or_init(|| {
-            let layout = ProfileLayout::of(self.declaration().code().map_or(&[], |code| code.bytes));
+            let layout = vm().cache.profile_layout(self.version().cache_key(), self.declaration());
             let address = self.class().unit().allocate(4 * layout.words());
-            let compiled = BaselineCode::compile(self, Some((&layout, address))).expect("the plain flavour compiled");
-            vm().jit.note_profiled(self);
-            Box::new(Profile { code: compiled, layout, address })
+            code.table()[TABLE_PROFILE as usize / 4].store(address, Release);
+            let compiled = BaselineCode::compile(self, Some(&layout)).expect("the plain flavour compiled");
+            let profile = Box::new(Profile { code: compiled, layout, address });
+            vm().jit.note_profiled(self, &profile);
+            profile
         }))
         .inspect(|profile| _ = self.replace_entry(code.plain.start, profile.code.start))
         .map(|profile| &**profile)

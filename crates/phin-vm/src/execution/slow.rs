@@ -9,6 +9,7 @@ use phin_classfile::bytecode::{Instruction, InvokeKind, Kind, ValueType, decode}
 use phin_link::FieldUse;
 
 use super::{BaselineFrame, FrameKind, Outcome};
+use crate::observer::{Activity, Refusal};
 use crate::{ClassRef, Handle, JResult, Thread, Thrown, errors, jit};
 
 /// How far past the limit a method with `@ReservedStackAccess` may go, and among how many frames it is looked for.
@@ -35,7 +36,7 @@ pub(super) fn serve(t: &mut Thread, rax: u64) -> JResult<Outcome> {
             // SAFETY: the method has not begun, so its first local is the receiver.
             let object =
                 if is_static { frame.method.class().mirror(t) } else { unsafe { t.obj_from_word(frame.local(0)) } };
-            t.lock(t.handle(object)).map(|()| 0)?
+            t.lock_or_unmount(t.handle(object)).map(|()| 0)?
         }
         Reason::MethodUnlock => {
             let floor = frame.lock_floor().unwrap_or_default();
@@ -76,6 +77,7 @@ impl Thread {
 
     /// Throws what `checkcast` does.
     pub fn throw_class_cast(&mut self, from: ClassRef, to: ClassRef) -> Thrown {
+        self.announce_routine(Activity::Refusing(Refusal::Cast { from, to }));
         let origins = phin_link::describe_origin(from, Some(to));
         self.throw(errors::CLASS_CAST, format!("class {from:?} cannot be cast to class {to:?} ({origins})"))
     }
@@ -83,11 +85,11 @@ impl Thread {
 
 /// Gives the first word of the slot, and fills the slot in unless a class is still being initialised.
 fn resolve(t: &mut Thread, frame: &BaselineFrame, instruction: Instruction<'_>) -> JResult<u32> {
-    let (method, class) = (frame.method, frame.method.class());
+    let (method, class, version) = (frame.method, frame.method.class(), frame.method.version());
     let slot = &frame.code.table()[frame.site.operand.into()..];
     let (word, needs) = match instruction {
         Instruction::Field(op, index) => {
-            let field = t.resolve_field(class, index, FieldUse { op, method: method.name() })?;
+            let field = t.resolve_field(version, index, FieldUse { op, method: method.name() })?;
             if op.is_put() {
                 slot[slot_word::volatile(op.is_static())].store(field.flags().is_volatile().into(), Relaxed);
             }
@@ -99,24 +101,24 @@ fn resolve(t: &mut Thread, frame: &BaselineFrame, instruction: Instruction<'_>) 
             }
         }
         Instruction::Invoke(kind, index) => {
-            let callee = t.resolve_method(class, index, kind)?;
+            let callee = t.resolve_method(version, index, kind)?;
             (callee.address(), (kind == InvokeKind::Static).then(|| callee.class()))
         }
         Instruction::InvokeDynamic(index) => (t.resolve_call_site(method, frame.bci(), index)?.address(), None),
         Instruction::New(index) => {
-            let created = t.resolve_class(class, index)?;
+            let created = t.resolve_class(version, index)?;
             t.obey(phin_link::check_instantiable(created))?;
             (created.address(), Some(created))
         }
         Instruction::NewArray(kind) => (ClassRef::primitive_array(kind).address(), None),
         Instruction::NewReferenceArray(index) => {
-            let component = t.resolve_class(class, index)?;
+            let component = t.resolve_class(version, index)?;
             (t.array_class(component)?.address(), None)
         }
         Instruction::CheckCast(index) | Instruction::InstanceOf(index) | Instruction::MultiNewArray(index, _) => {
-            (t.resolve_class(class, index)?.address(), None)
+            (t.resolve_class(version, index)?.address(), None)
         }
-        Instruction::Ldc(index) | Instruction::Ldc2(index) => (t.resolve_constant_cell(class, index)?, None),
+        Instruction::Ldc(index) | Instruction::Ldc2(index) => (t.resolve_constant_cell(version, index)?, None),
         other => unreachable!("{other:?} has no slot"),
     };
     needs.into_iter().try_for_each(|needed| t.initialise(needed))?;
@@ -147,7 +149,7 @@ fn perform(t: &mut Thread, frame: &BaselineFrame, instruction: Instruction<'_>, 
             let value = if from == ValueType::Float { single(0).into() } else { double(0) };
             return Ok(if to == Kind::Long { value as i64 as u64 } else { (value as i32 as u32).into() });
         }
-        Instruction::MonitorEnter => return t.lock(t.handle(frame.object_operand(t, 0))).map(|()| 0),
+        Instruction::MonitorEnter => return t.lock_or_unmount(t.handle(frame.object_operand(t, 0))).map(|()| 0),
         Instruction::MonitorExit => {
             let unlocked = t.unlock(frame.object_operand(t, 0), frame.lock_floor().unwrap_or_default());
             return if unlocked { Ok(0) } else { Err(t.throw_with(errors::ILLEGAL_MONITOR_STATE, None, Handle::NULL)) };
@@ -165,7 +167,7 @@ fn fail(t: &mut Thread, frame: &BaselineFrame, instruction: Instruction<'_>) -> 
         },
         Instruction::Binary(..) => t.throw(errors::ARITHMETIC, "/ by zero"),
         Instruction::CheckCast(index) => {
-            let to = frame.method.class().resolved_class(index).expect("the slot is resolved");
+            let to = frame.method.version().resolved_class(index).expect("the slot is resolved");
             t.throw_class_cast(frame.object_operand(t, 0).class(), to)
         }
         Instruction::ArrayLoad(_) | Instruction::ArrayStore(_) => {

@@ -9,10 +9,12 @@ use phin_abi::Resume;
 use phin_baseline::Reason;
 
 use super::{BaselineFrame, FrameKind};
+use crate::observer::Activity;
 use crate::{Handle, MethodRef, Thread, Thrown, errors, jit};
 
 impl Thread {
     pub(crate) fn unwind(&mut self, thrown: Thrown) -> Resume {
+        self.announce(Activity::Thrown(self.pending_exception()));
         let mut exception = self.catch(thrown);
         for frame in self.frames() {
             let resume = match frame.kind {
@@ -60,6 +62,7 @@ impl Thread {
                 Some(Err(thrown)) => *exception = self.catch(thrown),
                 None | Some(Ok(true)) => {
                     method.code().inspect(|code| _ = code.handlers_entered.fetch_or(1 << (index % 64), Relaxed));
+                    self.announce_routine(Activity::Caught { exception: self.get(*exception), by: method });
                     return Some(handler.handler);
                 }
             }
@@ -74,7 +77,7 @@ impl Thread {
         class: phin_classfile::CpIndex,
         exception: Handle,
     ) -> Result<bool, Thrown> {
-        let caught = self.resolve_class(method.class(), class)?;
+        let caught = self.resolve_class(method.version(), class)?;
         Ok(self.get(exception).is_instance_of(caught))
     }
 }

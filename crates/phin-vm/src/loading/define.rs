@@ -12,7 +12,8 @@ use phin_options::Verify;
 
 use super::modules::package_name;
 use super::{InProgress, LoaderRef};
-use crate::class::Blueprint;
+use crate::class::{Blueprint, Transformed};
+use crate::observer::{Activity, Step};
 use crate::{ClassRef, Event, Handle, JResult, KnownField, Reference, Thread, errors, vm};
 
 static CLASS_DATA: KnownField<Reference> = KnownField::new("java/lang/Class", "classData");
@@ -59,6 +60,14 @@ impl Definition<'_> {
     }
 }
 
+impl crate::Vm {
+    /// For a class that nothing is known of.
+    pub(crate) fn parse_options(&self) -> ParseOptions<'static> {
+        let (feature_version, preview_enabled) = (self.jdk.feature_version() as u16, self.options.enable_preview);
+        ParseOptions { feature_version, preview_enabled, ..Default::default() }
+    }
+}
+
 impl Thread {
     /// Leaves a handle to the mirror in the current scope, since nothing else keeps a hidden class loaded.
     pub fn define_class(&mut self, definition: Definition<'_>) -> JResult<ClassRef> {
@@ -73,22 +82,25 @@ impl Thread {
 
     fn define(&mut self, definition: Definition<'_>, trusted: bool) -> JResult<ClassRef> {
         let (loader, hidden) = (definition.loader, definition.hidden.is_some());
-        let derive = |t: &mut Thread| t.derive(definition, trusted);
+        let step = Step::Define { loader, name: definition.name, source: definition.source };
+        let derive = |t: &mut Thread| t.step(step, |t| t.derive(definition, trusted));
         let class = self.scope(|t| if hidden { derive(t) } else { t.serialised(loader, derive) })?;
         self.mirror(class);
         Ok(class)
     }
 
     fn derive(&mut self, definition: Definition<'_>, trusted: bool) -> JResult<ClassRef> {
+        let transformed = if definition.hidden.is_none() { vm().host.transform(self, &definition) } else { None };
         let Definition { loader, name, bytes, protection_domain, source, hidden } = definition;
-        let options = ParseOptions {
-            trusted,
-            expected_name: name,
-            hidden: hidden.is_some(),
-            feature_version: vm().jdk.feature_version() as u16,
-            preview_enabled: vm().options.enable_preview,
+        let options = ParseOptions { trusted, expected_name: name, hidden: hidden.is_some(), ..vm().parse_options() };
+        let is_jdk_original = matches!(source, Source::Image(_)) && transformed.is_none();
+        let (parsed, base) = match transformed {
+            None => (vm().cache.parse(bytes, &options, source), None),
+            // What an agent has made is not what its source holds, so the cache never sees it.
+            Some(Transformed { bytes, base }) => {
+                (ClassFile::parse(bytes, &ParseOptions { trusted: false, ..options }).map(|file| (file, None)), base)
+            }
         };
-        let parsed = vm().cache.parse(bytes, &options, source);
         let (file, cache_key) = parsed.map_err(|error| self.throw(error.kind.class_name(), error.message))?;
         let name: Box<[u8]> = name.unwrap_or(file.name()).into();
         if name.starts_with(b"java/") && !loader.is_privileged() {
@@ -125,7 +137,10 @@ impl Thread {
         unit.keep_alive(loader.unit());
         let (file, is_hidden) = (Arc::new(file), hidden.is_some());
         let class = Blueprint { file, cache_key, name, loader, unit, superclass, interfaces, hidden: is_hidden, trusted }.build();
-        if !matches!(source, Source::Image(_)) {
+        if base.is_some() {
+            class.set_retransformation_base(base);
+        }
+        if !is_jdk_original {
             self.obey(phin_link::check_supertypes(class))?;
         }
         self.create_mirror(class, protection_domain)?;
@@ -143,6 +158,7 @@ impl Thread {
         }
         vm().loaders.loaded.fetch_add(1, Relaxed);
         vm().report(Event::ClassLoaded { class, source });
+        self.announce_routine(Activity::Defined(class, source));
         Ok(class)
     }
 

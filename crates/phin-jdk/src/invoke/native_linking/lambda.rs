@@ -74,7 +74,7 @@ pub(super) fn link_with_options(t: &mut Thread, site: &Site<'_>) -> JResult<Opti
     }
     let mut lambda = regular!(Lambda::resolve(t, site, common)?);
     for &marker in markers {
-        let marker = t.resolve_class(site.caller, marker)?;
+        let marker = t.resolve_class(site.version, marker)?;
         if !lambda.interfaces.contains(&marker) {
             lambda.interfaces.push(marker);
         }
@@ -103,7 +103,7 @@ impl<'a> MethodType<'a> {
 impl Implementation {
     fn resolve(t: &mut Thread, site: &Site<'_>, index: CpIndex) -> JResult<Option<Self>> {
         let caller = site.caller;
-        let handle = HandleConstant::resolve(t, caller, regular!(site.is_handle(index).then_some(index)))?;
+        let handle = HandleConstant::resolve(t, site.version, regular!(site.is_handle(index).then_some(index)))?;
         let Some(member @ Member::Method { method, .. }) = handle.member else { return Ok(None) };
         let mut signature = Signature::resolve(t, caller, handle.reference.descriptor)?;
         let (kind, declaring) = (handle.kind, member.class());
@@ -208,7 +208,8 @@ impl<'a> Lambda<'a> {
             return Ok(None);
         }
         let number = CLASSES_MADE.fetch_add(1, Relaxed) + 1;
-        let name = [caller.name(), format!("$$Lambda${number}").as_bytes()].concat();
+        let serial = if crate::versions::NUMBERED_LAMBDAS.apply() { format!("${number}") } else { String::new() };
+        let name = [caller.name(), b"$$Lambda", serial.as_bytes()].concat();
         let class = regular!(define(t, lambda_class::write(&name, site, self), caller)?);
         if !captured.is_empty() {
             return Ok(Some(class.method(lambda_class::FACTORY)));

@@ -14,13 +14,10 @@ mod record;
 mod var_handle;
 
 use phin_classfile::{ClassFile, Constant, CpIndex, DynamicRef, MemberKind, ReferenceKind};
-use phin_vm::{ClassRef, JResult, MethodRef, Thread, vm};
+use phin_vm::{ClassRef, JResult, MethodRef, Thread, Version, vm};
 
 pub(super) use self::var_handle::link_access;
 use super::types::Signature;
-
-/// The release whose bootstrap methods these linkers match.
-const FEATURE_VERSION: u32 = 17;
 
 const LAMBDA_FACTORY: &str = "java/lang/invoke/LambdaMetafactory";
 const CONCAT_FACTORY: &str = "java/lang/invoke/StringConcatFactory";
@@ -69,6 +66,7 @@ const LINKERS: [([&str; 3], Linker); 5] = [
 /// A call site whose bootstrap method and type are resolved, but not yet its static arguments.
 struct Site<'a> {
     caller: ClassRef,
+    version: Version,
     file: &'a ClassFile,
     name: &'a [u8],
     descriptor: &'a [u8],
@@ -99,14 +97,14 @@ macro_rules! regular {
 use regular;
 
 fn is_enabled() -> bool {
-    vm().options.switches.native_linking && vm().jdk.feature_version() == FEATURE_VERSION
+    vm().options.switches.native_linking
 }
 
-pub(super) fn link(t: &mut Thread, caller: ClassRef, site: DynamicRef<'_>) -> JResult<Option<MethodRef>> {
+pub(super) fn link(t: &mut Thread, version: Version, site: DynamicRef<'_>) -> JResult<Option<MethodRef>> {
     if !is_enabled() {
         return Ok(None);
     }
-    let file = regular!(caller.file());
+    let (caller, file) = (version.class(), version.file());
     let bootstrap = regular!(file.bootstrap_method(site.bootstrap));
     let Constant::MethodHandle { kind: ReferenceKind::InvokeStatic, member } = file.constant(bootstrap.method) else {
         return Ok(None);
@@ -116,9 +114,9 @@ pub(super) fn link(t: &mut Thread, caller: ClassRef, site: DynamicRef<'_>) -> JR
     let (_, linker) = regular!(LINKERS.iter().find(|(known, _)| known.map(str::as_bytes) == key));
     // A program's own loader may watch, or refuse, the request for the factory.
     if !caller.loader().is_boot() && !caller.loader().is_built_in() {
-        t.resolve_class(caller, method.class)?;
+        t.resolve_class(version, method.class)?;
     }
     let DynamicRef { name, descriptor, .. } = site;
     let signature = Signature::resolve(t, caller, descriptor)?;
-    linker(t, &Site { caller, file, name, descriptor, signature, arguments: bootstrap.arguments().collect() })
+    linker(t, &Site { caller, version, file, name, descriptor, signature, arguments: bootstrap.arguments().collect() })
 }

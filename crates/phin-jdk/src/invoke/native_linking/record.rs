@@ -54,13 +54,13 @@ pub(super) fn link(t: &mut Thread, site: &Site<'_>) -> JResult<Option<MethodRef>
     };
     a.end_method(AccessFlags::STATIC, site.name, signature, stack);
     let method = regular!(a.define_helper(t, record)?);
-    method.class().bind_class(record_constant, record);
-    components.into_iter().for_each(|(field, constant)| method.class().bind_field(constant, field));
+    method.version().bind_class(record_constant, record);
+    components.into_iter().for_each(|(field, constant)| method.version().bind_field(constant, field));
     Ok(Some(method))
 }
 
 fn resolve_getter(t: &mut Thread, site: &Site<'_>, index: CpIndex) -> JResult<Option<FieldRef>> {
-    let getter = HandleConstant::resolve(t, site.caller, regular!(site.is_handle(index).then_some(index)))?;
+    let getter = HandleConstant::resolve(t, site.version, regular!(site.is_handle(index).then_some(index)))?;
     let (ReferenceKind::GetField, Some(Member::Field { field, .. })) = (getter.kind, getter.member) else {
         return Ok(None);
     };
