@@ -5,7 +5,11 @@
 
 #![no_main]
 
+mod cache;
+mod commands;
+mod home;
 mod launcher;
+mod trace;
 
 use std::ffi::c_int;
 
@@ -17,7 +21,12 @@ static ALLOCATOR: Allocator = Allocator;
 #[unsafe(no_mangle)]
 extern "C" fn main() -> c_int {
     survive_broken_pipes();
-    launcher::launch(std::env::args_os().skip(1)) as c_int
+    let mut arguments = std::env::args_os().peekable();
+    let program = arguments.next().unwrap_or_default();
+    match arguments.peek().and_then(|word| commands::named(&program, word)) {
+        Some(command) => command(&mut arguments.skip(1)).into(),
+        None => launcher::launch(arguments) as c_int,
+    }
 }
 
 /// Makes writing to a closed pipe an error rather than the end of the process. A handler is reset by `exec`.

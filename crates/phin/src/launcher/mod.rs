@@ -4,10 +4,11 @@
 
 mod actions;
 mod jni;
+mod versions;
 
 use std::ffi::OsString;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::{env, fs, process, thread};
@@ -15,6 +16,8 @@ use std::{env, fs, process, thread};
 use phin::allocator;
 use phin_classpath::{Jar, Jdk, Manifest};
 use phin_options::{Action, Main, Options, Report, Stream};
+
+use crate::home::Tool;
 
 /// The exit status, unless the program chooses its own with `System.exit`.
 #[derive(Clone, Copy)]
@@ -26,18 +29,22 @@ pub enum Status {
 /// Returns only if no VM is started. Otherwise the VM's main thread ends the process.
 pub fn launch(arguments: impl Iterator<Item = OsString>) -> Status {
     let mut report = Report::default();
-    let options = Options::parse(arguments, |name| env::var_os(name), &mut report);
+    let (tool, arguments) = (env::args_os().next().and_then(|program| Tool::invoked(&program)), arguments.collect());
+    let arguments = if let Some(tool) = &tool { tool.command_line(arguments) } else { arguments };
+    let is_java = tool.as_ref().is_none_or(Tool::is_java);
+    let variable = |name: &str| env::var_os(name).filter(|_| is_java || name != "JDK_JAVA_OPTIONS");
+    let options = Options::parse(arguments, variable, &mut report);
     print(Stream::Stdout, report.stdout);
     print(Stream::Stderr, report.stderr);
     let Ok(options) = options else { return Status::Failure };
-    start(&options).unwrap_or_else(|error| {
+    start(&options, tool).unwrap_or_else(|error| {
         print(Stream::Stderr, format_args!("Error: {error}\n"));
         Status::Failure
     })
 }
 
-fn start(options: &Options) -> Result<Status, String> {
-    let jdk = Jdk::find().map_err(|error| error.to_string())?;
+fn start(options: &Options, tool: Option<Tool>) -> Result<Status, String> {
+    let jdk = tool.map_or_else(Jdk::find, |tool| Jdk::at(&tool.home)).map_err(|error| error.to_string())?;
     if let Some((stream, version)) = version_without_vm(&options.launch.action, &jdk) {
         print(stream, version);
         return Ok(Status::Success);
@@ -46,7 +53,8 @@ fn start(options: &Options) -> Result<Status, String> {
         Action::Run { main: Main::Jar(jar), .. } => Some(read_manifest(jar.as_ref())?),
         _ => None,
     };
-    let (builder, libraries) = (thread::Builder::new().stack_size(phin_jdk::main_stack_size(options)), jdk.library_folder());
+    let (builder, libraries) =
+        (thread::Builder::new().stack_size(phin_jdk::main_stack_size(options)), jdk.library_folder());
     let main = || {
         allocator::claim_arena();
         let status = panic::catch_unwind(AssertUnwindSafe(|| run_vm(options, jdk, manifest.as_ref())));
@@ -80,6 +88,10 @@ fn read_manifest(path: &Path) -> Result<Manifest, String> {
 }
 
 fn run_vm(options: &Options, jdk: Jdk, manifest: Option<&Manifest>) -> Status {
+    let feature_version = jdk.feature_version();
+    if io::stderr().is_terminal() {
+        phin_trace::explain_uncaught_errors();
+    }
     let vm = match jni::Vm::create(options, jdk) {
         Ok(vm) => vm,
         Err(error) => {
@@ -87,7 +99,7 @@ fn run_vm(options: &Options, jdk: Jdk, manifest: Option<&Manifest>) -> Status {
             return Status::Failure;
         }
     };
-    let status = actions::perform(&vm, options, manifest);
+    let status = actions::perform(&vm, options, manifest, feature_version);
     vm.shut_down();
     status
 }

@@ -1,0 +1,1 @@
+first page: <%= 6 * 7 %> ${"el".toUpperCase()}
