@@ -8,7 +8,7 @@ use crate::transitions::{call_vm, open_exit_frame};
 use crate::{Emitter, Stubs};
 
 /// General registers by their encoding, then the low halves of the vector registers.
-const SAVED_BYTES: i32 = 8 * 32;
+pub const SAVED_BYTES: i32 = 8 * 32;
 
 /// Where an exit frame of these stubs holds a register, from its `rbp`.
 pub const fn saved_register(number: u8) -> i32 {

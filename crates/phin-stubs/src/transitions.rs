@@ -17,7 +17,7 @@ pub const EXIT_METHOD: i32 = -8;
 /// In an entry frame: the previous exit frame, or 0.
 pub const ENTRY_LINK: i32 = -48;
 
-const ARGUMENT_BYTES: i32 = 8 * REGISTER_ARGUMENTS as i32;
+pub const ARGUMENT_BYTES: i32 = 8 * REGISTER_ARGUMENTS as i32;
 
 /// Builds an exit frame with `bytes` of room at `rsp`, a multiple of 16. If `native`, `rax` is the method called.
 pub fn open_exit_frame(a: &mut Assembler, native: bool, bytes: i32) {

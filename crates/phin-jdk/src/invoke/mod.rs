@@ -14,8 +14,9 @@ mod types;
 
 pub use call_sites::link_call_site;
 pub use constants::create_constant;
-pub use member_name::{init_member_name, method_of_member_name};
+pub use member_name::{frame_flags, init_member_name, method_of_member_name};
 pub use natives::NATIVES;
 pub use polymorphic::link_polymorphic;
+pub use types::kinds_of;
 
 const UPCALLS: &str = "java/lang/invoke/MethodHandleNatives";

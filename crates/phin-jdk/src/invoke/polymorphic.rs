@@ -30,10 +30,14 @@ pub(super) fn intrinsic(t: &mut Thread, method: MethodRef, argument_count: usize
         b"linkToStatic" => Intrinsic::LinkToStatic,
         b"linkToSpecial" => Intrinsic::LinkToSpecial,
         b"linkToVirtual" | b"linkToInterface" => Intrinsic::LinkToVirtual,
+        b"linkToNative" => Intrinsic::LinkToNative,
         _ => return Ok(None),
     };
     NAME_CLASS.load(t)?;
-    let create = || method.intrinsic(method.class(), intrinsic, argument_count);
+    let create = || match intrinsic {
+        Intrinsic::LinkToNative => method.link_to_native(argument_count, crate::foreign::call),
+        _ => method.intrinsic(method.class(), intrinsic, argument_count),
+    };
     Ok(Some(*INTRINSICS.lock().entry((method, argument_count)).or_insert_with(create)))
 }
 

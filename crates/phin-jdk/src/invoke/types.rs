@@ -87,3 +87,9 @@ pub(super) fn descriptor_of(object: Obj<'_>) -> Option<Vec<u8>> {
         _ => None,
     }
 }
+
+/// The kinds of a `MethodType`'s parameters, and of its result.
+pub fn kinds_of(method_type: Obj<'_>) -> (Vec<descriptor::Kind>, descriptor::Kind) {
+    let (parameters, kind) = (method_type.reference(&PARAMETERS), |mirror: Obj<'_>| mirror.mirrored_class().kind());
+    ((0..parameters.length()).map(|at| kind(parameters.element(at))).collect(), kind(method_type.reference(&RESULT)))
+}

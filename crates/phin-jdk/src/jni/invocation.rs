@@ -10,6 +10,7 @@ use super::Status;
 use super::table::Function;
 use crate::boundary::{CText, Env};
 use crate::system;
+use crate::versions::{has_jni_version as is_supported, jni_version};
 
 /// A pointer through which a function gives its result.
 type Out<'a, T> = &'a mut MaybeUninit<T>;
@@ -29,12 +30,6 @@ static JAVA_VM: &[Function; 8] = &FUNCTIONS;
 
 pub fn java_vm() -> *mut JavaVM {
     ptr::from_ref(&JAVA_VM).cast_mut().cast()
-}
-
-fn is_supported(version: i32) -> bool {
-    use jni_sys::*;
-    [JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10]
-        .contains(&version)
 }
 
 /// A `JavaVMAttachArgs`.
@@ -105,7 +100,7 @@ pub(super) extern "C" fn get_java_vm(_: Env, vm: Out<'_, *mut JavaVM>) -> Status
 }
 
 pub(super) extern "C" fn get_version(_: Env) -> i32 {
-    jni_sys::JNI_VERSION_10
+    jni_version()
 }
 
 #[unsafe(no_mangle)]

@@ -46,7 +46,7 @@ mod table;
 
 pub use invocation::java_vm;
 pub use libraries::{libjava_symbol, load_libjava};
-pub use native_call::call_native;
+pub use native_call::{call_native, narrow_word};
 pub use objects::new_direct_buffer;
 use phin_vm::{Handle, JResult, Thread};
 pub(crate) use table::row;

@@ -41,20 +41,26 @@ pub fn call_native(t: &mut Thread, method: MethodRef, arguments: &Arguments<'_>)
     Ok(narrow(t, method.result(), returned))
 }
 
-/// C leaves the bits beyond a result's type undefined.
 #[inline]
 fn narrow(t: &Thread, kind: Kind, Returned { integer, float }: Returned) -> u64 {
     match kind {
-        Kind::Void => 0,
-        Kind::Boolean => (integer as u8 != 0).into(),
-        Kind::Byte => (integer as i8 as u32).into(),
-        Kind::Char => (integer as u16).into(),
-        Kind::Short => (integer as i16 as u32).into(),
-        Kind::Int => (integer as u32).into(),
-        Kind::Long => integer,
-        Kind::Float => (float.to_bits() as u32).into(),
-        Kind::Double => float.to_bits(),
+        Kind::Float | Kind::Double => narrow_word(kind, float.to_bits()),
         // SAFETY: a native method returns null or a reference that is still valid.
         Kind::Reference => t.get(unsafe { Handle::from_address(integer as usize) }).word(),
+        _ => narrow_word(kind, integer),
+    }
+}
+
+/// C leaves the bits beyond a value's type undefined.
+#[inline]
+pub fn narrow_word(kind: Kind, word: u64) -> u64 {
+    match kind {
+        Kind::Void => 0,
+        Kind::Boolean => (word as u8 != 0).into(),
+        Kind::Byte => (word as i8 as u32).into(),
+        Kind::Char => (word as u16).into(),
+        Kind::Short => (word as i16 as u32).into(),
+        Kind::Int | Kind::Float | Kind::Reference => (word as u32).into(),
+        Kind::Long | Kind::Double => word,
     }
 }

@@ -5,15 +5,16 @@ use std::ptr;
 
 use jni_sys::jobjectRefType;
 use phin_vm::object::Strength;
-use phin_vm::{ClassRef, Handle, JResult, KnownClass, KnownField, KnownMethod, Obj, Thread, classes, errors, vm};
+use phin_vm::{ClassRef, Handle, JResult, KnownClass, KnownField, Obj, Thread, classes, errors, vm};
 
 use super::Status;
 
 /// HotSpot refuses to promise more local references than this, although it makes them.
 const LARGEST_CAPACITY: i32 = 1 << 16;
+use crate::versions::{Changed, INT_BUFFER_CAPACITY};
 
 static DIRECT_BUFFER: KnownClass = KnownClass::new("sun/nio/ch/DirectBuffer");
-static WRAP_MEMORY: KnownMethod = KnownMethod::new("java/nio/DirectByteBuffer", "<init>", "(JI)V");
+static WRAP_MEMORY: Changed = Changed::new("java/nio/DirectByteBuffer", "<init>", INT_BUFFER_CAPACITY, ["(JI)V", "(JJ)V"]);
 static ADDRESS: KnownField<i64> = KnownField::new("java/nio/Buffer", "address");
 static CAPACITY: KnownField<i32> = KnownField::new("java/nio/Buffer", "capacity");
 
@@ -38,7 +39,8 @@ pub(super) fn allocate(t: &mut Thread, class: Handle) -> JResult<Handle> {
 
 /// A `ByteBuffer` over memory that it does not own.
 pub fn new_direct_buffer(t: &mut Thread, address: *mut c_void, capacity: i32) -> JResult<Handle> {
-    WRAP_MEMORY.construct(t, &[(address as i64).into(), capacity.into()])
+    let capacity = if INT_BUFFER_CAPACITY.apply() { capacity.into() } else { i64::from(capacity).into() };
+    WRAP_MEMORY.current().construct(t, &[(address as i64).into(), capacity])
 }
 
 fn direct_buffer(t: &Thread, buffer: Handle) -> Option<Obj<'_>> {

@@ -21,6 +21,8 @@ pub struct Function(pub *const ());
 
 // SAFETY: the pointer leads to code.
 unsafe impl Sync for Function {}
+// SAFETY: as above.
+unsafe impl Send for Function {}
 
 impl Function {
     pub const RESERVED: Function = Function(std::ptr::null());

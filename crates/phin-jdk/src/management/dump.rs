@@ -8,13 +8,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use phin_classfile::mutf8;
 use phin_vm::execution::JavaFrame;
 use phin_vm::thread::Status;
+use phin_vm::versions::thread_fields::{DAEMON, PRIORITY};
 use phin_vm::{Handle, KnownField, Obj, Reference, Thread, classes, vm};
 
 use super::log::calendar_time;
-use super::snapshot::{DAEMON, Snapshot, Wait, cpu_time, deadlocks};
+use super::snapshot::{Snapshot, Wait, cpu_time, deadlocks};
 
 static NAME: KnownField<Reference> = KnownField::new("java/lang/Thread", "name");
-static PRIORITY: KnownField<i32> = KnownField::new("java/lang/Thread", "priority");
 
 /// Each status, as the first line of a thread and as the second put it.
 const STATES: [(Status, &str, &str); 7] = [
@@ -80,8 +80,8 @@ fn describe_thread(t: &Thread, one: &Snapshot) -> String {
          java.lang.Thread.State: {state}\n{}\n",
         name_of(t, one.thread),
         one.id,
-        if thread.get(&DAEMON) != 0 { "daemon " } else { "" },
-        thread.get(&PRIORITY),
+        if DAEMON.of(thread) != 0 { "daemon " } else { "" },
+        PRIORITY.of(thread),
         cpu_time(record, true).unwrap_or_default().as_secs_f64() * 1e3,
         record.created.elapsed().as_secs_f64(),
         Arc::as_ptr(record) as usize,

@@ -11,11 +11,14 @@ use super::flags::*;
 use super::memory::*;
 use super::notifications::*;
 use super::threads::*;
-use super::{log, snapshot};
+use super::log;
 use crate::boundary::Env;
 use crate::jni::{Function, jni, row};
 
-const VERSION: i32 = 0x2003_0000;
+/// Version 4 has moved `get_total_allocated_bytes` forward to this slot, and left its old one empty.
+const VERSION_4: i32 = 0x2004_0000;
+const MOVED_FROM: usize = 32;
+const MOVED_TO: usize = 9;
 
 /// A bit each: memory thresholds, compilation time, contention times, this thread's and others' CPU time, monitor and
 /// synchronizer usage, allocated bytes, and diagnostic commands.
@@ -61,13 +64,23 @@ static FUNCTIONS: &[Function; 40] = row![
 ];
 
 #[unsafe(no_mangle)]
-extern "C" fn JVM_GetManagement(version: i32) -> Option<&'static [Function; 40]> {
+extern "C" fn JVM_GetManagement(version: i32) -> *const Function {
+    static FUNCTIONS_4: LazyLock<Vec<Function>> = LazyLock::new(|| {
+        let mut functions = FUNCTIONS.to_vec();
+        let moved = std::mem::replace(&mut functions[MOVED_FROM], FUNCTIONS[0]);
+        functions.insert(MOVED_TO, moved);
+        functions
+    });
     crate::system::wake_dormant_threads();
-    (version == VERSION).then_some(FUNCTIONS)
+    match version {
+        _ if version != crate::versions::management_version() => std::ptr::null(),
+        VERSION_4 => FUNCTIONS_4.as_ptr(),
+        _ => FUNCTIONS.as_ptr(),
+    }
 }
 
 extern "C" fn get_version(_: Env) -> i32 {
-    VERSION
+    crate::versions::management_version()
 }
 
 extern "C" fn get_optional_support(_: Env, features: &mut std::mem::MaybeUninit<u32>) -> i32 {
@@ -110,7 +123,7 @@ jni! {
             attribute::THREADS_PEAK => vm.threads.peak.load(Relaxed),
             attribute::DAEMONS_ALIVE => {
                 let threads = crate::system::live_threads(t);
-                threads.iter().filter(|record| record.java_thread(t).get(&snapshot::DAEMON) != 0).count() as u64
+                threads.iter().filter(|record| phin_vm::versions::thread_fields::DAEMON.of(record.java_thread(t)) != 0).count() as u64
             }
             attribute::START_TIME => *START_TIME,
             attribute::COMPILE_TIME => vm.jit.compile_time().as_millis() as u64,

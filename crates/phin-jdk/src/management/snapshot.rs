@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use phin_vm::execution::JavaFrame;
 use phin_vm::thread::{Status, ThreadRecord, World};
+use phin_vm::versions::thread_fields::STATUS;
 use phin_vm::{Handle, KnownClass, KnownField, Obj, Reference, Thread};
 use rustc_hash::FxHashMap;
 
@@ -16,8 +17,6 @@ use crate::system::live_threads;
 const THREAD: &str = "java/lang/Thread";
 const OWNABLE: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 pub(super) static ID: KnownField<i64> = KnownField::new(THREAD, "tid");
-pub(super) static DAEMON: KnownField<u8> = KnownField::new(THREAD, "daemon");
-static STATUS: KnownField<i32> = KnownField::new(THREAD, "threadStatus");
 static PARK_BLOCKER: KnownField<Reference> = KnownField::new(THREAD, "parkBlocker");
 static SYNCHRONIZER: KnownClass = KnownClass::new(OWNABLE);
 static OWNER: KnownField<Reference> = KnownField::new(OWNABLE, "exclusiveOwnerThread");
@@ -92,7 +91,7 @@ impl Snapshot {
 
     fn of(t: &Thread, world: &World, record: Arc<ThreadRecord>) -> Snapshot {
         let thread = record.java_thread(t);
-        let status = thread.get_volatile(&STATUS);
+        let status = STATUS.of(thread);
         let waits = match record.blocker(t) {
             Some(blocker) if blocker.waiting => Some((Wait::ForNotification, blocker.monitor)),
             Some(blocker) if status == Status::Blocked as i32 => Some((Wait::ToLock, blocker.monitor)),

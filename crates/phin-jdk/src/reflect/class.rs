@@ -43,6 +43,7 @@ export! {
     JVM_IsHiddenClass(class: Handle) -> bool = |t: &Thread, class| Ok(is_hidden(t.get(class)));
     JVM_IsRecord(class: Handle) -> bool = |t: &Thread, class| Ok(is_record(t.get(class)));
     JVM_GetClassModifiers(class: Handle) -> i32 = |t: &Thread, class| Ok(modifiers(t.get(class)));
+    JVM_GetClassFileVersion(class: Handle) -> i32 = |t: &Thread, class| Ok(file_version(t.class_of_mirror(class)));
     JVM_InitClassName(class: Handle) -> Handle = name;
     JVM_GetClassInterfaces(class: Handle) -> Handle = interfaces;
     JVM_GetClassSignature(class: Handle) -> Handle = signature;
@@ -87,6 +88,13 @@ pub(super) fn is_record(class: Obj<'_>) -> bool {
 
 fn modifiers(class: Obj<'_>) -> i32 {
     class.mirrored_class().modifiers() as i32
+}
+
+/// The minor version is in the upper half. A class without a file has the JDK's own.
+fn file_version(class: ClassRef) -> i32 {
+    const MAJOR_OF_JDK_0: i32 = 44;
+    let of_file = |file: &ClassFile| i32::from(file.version().minor) << 16 | i32::from(file.version().major);
+    class.file().map_or(MAJOR_OF_JDK_0 + phin_vm::vm().jdk.feature_version() as i32, of_file)
 }
 
 fn superclass(t: &mut Thread, class: Handle) -> JResult<Handle> {

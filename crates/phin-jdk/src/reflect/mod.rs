@@ -35,6 +35,8 @@ pub static NATIVES: &[&NativeTable] = &[
     &modules::NATIVES,
     &security::NATIVES,
     &stack_trace::NATIVES,
+    &stack_trace::ELEMENT_NATIVES,
+    &stack_walk::NATIVES,
 ];
 
 /// Exports functions that take the thread and then a `JVM_*` function's own parameters.

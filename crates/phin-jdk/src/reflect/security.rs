@@ -40,7 +40,7 @@ export! {
 }
 
 fn inherited_context(t: &mut Thread) -> JResult<Handle> {
-    Ok(t.handle(t.java_thread().reference(&INHERITED)))
+    Ok(t.handle(t.current_thread().reference(&INHERITED)))
 }
 
 /// The protection domains on the stack, down to the caller of the nearest `doPrivileged`.
@@ -52,7 +52,7 @@ fn stack_context(t: &mut Thread) -> JResult<Handle> {
             domains.push(t.handle(domain));
         }
     };
-    let privileged_frame = t.frames().find(|frame| {
+    let privileged_frame = t.own_frames().find(|frame| {
         let visited = frame.activations(&mut |activation| {
             if activation.method.is_privileged_call() {
                 return Break(());

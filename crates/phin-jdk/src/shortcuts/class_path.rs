@@ -91,7 +91,7 @@ fn search_jar(t: &Thread, entry: Obj<'_>, name: &EntryName) -> Search<Resource> 
     let jar = entry.reference(&JAR);
     let Some(found) = OpenJar::of(jar)?.search(name)? else {
         // An index may lead on to other jars.
-        return entry.reference(&JAR_INDEX).is_null().then_some(None);
+        return (!crate::versions::JAR_INDEXES.apply() || entry.reference(&JAR_INDEX).is_null()).then_some(None);
     };
     let contents = Contents::Entry(t.handle(jar), found);
     Some(Some(Resource { location: t.handle(entry.reference(&JAR_URL)), contents }))

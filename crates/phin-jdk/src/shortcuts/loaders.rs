@@ -87,7 +87,6 @@ pub(crate) fn load_class(t: &mut Thread, loader: LoaderRef, name: &[u8]) -> JRes
     let found = match owner {
         Some(_) if owning_loader == Some(LoaderRef::boot()) => return t.find_class(LoaderRef::boot(), name),
         Some(package) => find_in_image(package, name),
-        None if !crate::versions::CLASS_PATH_SHORTCUTS.apply() => None,
         None => find_on_class_paths(t, &lineage, &packages, name)?,
     };
     found.map_or(Ok(None), |found| define(t, found, name))

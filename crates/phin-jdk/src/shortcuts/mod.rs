@@ -1,9 +1,10 @@
 //! Doing in Rust what the library would do in Java, or through JNI, with the same results.
 //!
 //! Nothing here is needed: `--no-intrinsics` turns it all off, and is its oracle. It depends on private parts of the
-//! library, so it is also off on a JDK that it has not been checked against.
+//! library, so it must be checked against each JDK that phin comes to know.
 
 mod class_path;
+mod image_reader;
 mod loader_natives;
 mod loaders;
 mod strings;
@@ -14,9 +15,7 @@ use phin_vm::vm;
 
 use crate::zip;
 
-const CHECKED_VERSIONS: &[u32] = &[17];
-
-static NATIVES: &[&NativeTable] = &[&loader_natives::CLASS, &loader_natives::CLASS_LOADER, &class_path::JAR_RESOURCE];
+static NATIVES: &[&NativeTable] = &[&loader_natives::CLASS, &loader_natives::CLASS_LOADER, &class_path::JAR_RESOURCE, &image_reader::IMAGE_BUFFER];
 
 /// `None` if only the library can tell; `Some(None)` if the thing is certainly not there.
 pub(crate) type Search<T> = Option<Option<T>>;
@@ -24,7 +23,7 @@ pub(crate) type Search<T> = Option<Option<T>>;
 fn are_enabled() -> bool {
     let options = &vm().options;
     let is_base_patched = options.patched_modules.iter().any(|patch| patch.0 == "java.base");
-    options.switches.intrinsics && CHECKED_VERSIONS.contains(&vm().jdk.feature_version()) && !is_base_patched
+    options.switches.intrinsics && !is_base_patched
 }
 
 /// The built-in methods of a class that could do without them.

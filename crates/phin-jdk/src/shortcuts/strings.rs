@@ -6,6 +6,8 @@ use phin_vm::execution::NativeTable;
 use phin_vm::execution::leaves::{FAILED, arrays, strings};
 use phin_vm::{Obj, natives};
 
+use crate::versions::COMPRESS_FAILS_WITH_ZERO;
+
 pub(super) static NATIVES: &[&NativeTable] = &[&LATIN1, &UTF16, &CODING, &ARRAYS];
 
 static LATIN1: NativeTable = natives! { "java/lang/StringLatin1";
@@ -66,5 +68,5 @@ fn compress(source: Obj<'_>, from: i32, target: Obj<'_>, to: i32, count: i32) ->
             && array.non_null().is_some_and(|array| start as usize + count as usize <= array.length())
     };
     let result = strings::compress(source.into(), from, target.into(), to, count);
-    if result == FAILED { (has(source, from) && has(target, to)).then_some(0) } else { Some(result) }
+    if result == FAILED { (has(source, from) && has(target, to) && COMPRESS_FAILS_WITH_ZERO.apply()).then_some(0) } else { Some(result) }
 }

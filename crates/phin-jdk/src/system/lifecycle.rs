@@ -7,20 +7,18 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex};
 use phin_vm::metadata::RootCell;
+use phin_vm::observer::Milestone;
 use phin_vm::thread::{Status, ThreadRecord};
+use phin_vm::versions::thread_fields::{DAEMON, GROUP, PRIORITY, STACK_SIZE};
 use phin_vm::{Handle, JResult, KnownField, KnownMethod, Obj, Reference, Thread, classes, errors, vm};
 
 use super::{boot, dormant};
-use crate::jni;
+use crate::{jni, versions};
 
 const THREAD: &str = "java/lang/Thread";
 const NORMAL_PRIORITY: i32 = 5;
 
 static NAME: KnownField<Reference> = KnownField::new(THREAD, "name");
-static DAEMON: KnownField<u8> = KnownField::new(THREAD, "daemon");
-static PRIORITY: KnownField<i32> = KnownField::new(THREAD, "priority");
-static STACK_SIZE: KnownField<i64> = KnownField::new(THREAD, "stackSize");
-static GROUP: KnownField<Reference> = KnownField::new(THREAD, "group");
 static PARENT_GROUP: KnownField<Reference> = KnownField::new("java/lang/ThreadGroup", "parent");
 static NAMED: KnownMethod = KnownMethod::new(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
 static UNNAMED: KnownMethod = KnownMethod::new(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V");
@@ -35,11 +33,11 @@ static MAIN_GROUP: OnceLock<RootCell> = OnceLock::new();
 static USER_THREADS: (Mutex<usize>, Condvar) = (Mutex::new(0), Condvar::new());
 
 fn count_in(java_thread: Obj<'_>) {
-    *USER_THREADS.0.lock() += usize::from(java_thread.get(&DAEMON) == 0);
+    *USER_THREADS.0.lock() += usize::from(DAEMON.of(java_thread) == 0);
 }
 
 fn count_out(java_thread: Obj<'_>) {
-    *USER_THREADS.0.lock() -= usize::from(java_thread.get(&DAEMON) == 0);
+    *USER_THREADS.0.lock() -= usize::from(DAEMON.of(java_thread) == 0);
     USER_THREADS.1.notify_all();
 }
 
@@ -52,11 +50,11 @@ pub(super) fn system_group(t: &Thread) -> Handle {
 fn create_own_object(t: &mut Thread, group: Handle, name: Handle, daemon: bool) -> JResult<Handle> {
     let class = classes::THREAD.initialised(t)?;
     let object = t.new_instance(class)?;
-    t.get(object).set(&PRIORITY, NORMAL_PRIORITY);
+    PRIORITY.assign(t.get(object), NORMAL_PRIORITY);
     t.record().adopt(t.get(object));
     let constructor = if name.is_null() { &UNNAMED } else { &NAMED };
     constructor.call(t, &[object.into(), group.into(), name.into()])?;
-    t.get(object).set(&DAEMON, daemon.into());
+    DAEMON.assign(t.get(object), daemon.into());
     Status::Runnable.assign_to(t.get(object));
     Ok(object)
 }
@@ -75,7 +73,11 @@ pub(crate) fn attach_current_thread(name: Option<&[u8]>, group: Handle, daemon: 
         let group = group.non_null().unwrap_or_else(|| t.handle(MAIN_GROUP.get().map_or(Obj::NULL, |main| main.get(t))));
         let name = name.map_or(Ok(Handle::NULL), |name| t.new_string_from_mutf8(name))?;
         let object = create_own_object(t, group, name, daemon)?;
-        JOIN_GROUP.call(t, &[group.into(), object.into()]).map(|_| count_in(t.get(object)))
+        if versions::GROUPS_LIST_THREADS.apply() {
+            JOIN_GROUP.call(t, &[group.into(), object.into()])?;
+        }
+        count_in(t.get(object));
+        JResult::Ok(())
     });
     let record = thread.record();
     if attached.is_err() {
@@ -99,7 +101,7 @@ pub(super) fn start(t: &mut Thread, object: Handle) -> JResult<()> {
     record.adopt(java_thread);
     Status::Runnable.assign_to(java_thread);
     count_in(java_thread);
-    let size = boot::stack_size(&vm().options, u64::try_from(java_thread.get(&STACK_SIZE)).ok().filter(|&size| size > 0));
+    let size = boot::stack_size(&vm().options, u64::try_from(STACK_SIZE.of(java_thread)).ok().filter(|&size| size > 0));
     let name = java_thread.reference(&NAME).to_rust_string().replace('\0', " ");
     let hash_seed = NonZeroU32::MIN | (vm().threads.started.load(Relaxed) as u32).wrapping_mul(0x27d4_eb2f) << 1;
     let launch = Launch { record: record.clone(), name, stack_size: size, hash_seed };
@@ -147,11 +149,13 @@ pub(crate) fn detach_current_thread(mut thread: Thread) {
             let (class, name) = (t.get(t.catch(thrown)).class(), t.get(object).reference(&NAME).to_rust_string());
             eprintln!("\nException: {class:?} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
         }
+        t.reach(Milestone::Uncaught(exception));
     }
     // A stop request or an exhausted heap may break an attempt off.
     for _ in 0..3 {
-        if !t.get(object).reference(&GROUP).is_null() {
-            _ = EXIT.call(t, &[object.into()]).map_err(|thrown| t.catch(thrown));
+        let has_exited = GROUP.object_of(t.get(object)).is_null();
+        if has_exited || EXIT.call(t, &[object.into()]).map_err(|thrown| t.catch(thrown)).is_ok() {
+            break;
         }
     }
     t.release_detached_locks();
@@ -166,16 +170,18 @@ pub(crate) fn detach_current_thread(mut thread: Thread) {
 
 /// `DestroyJavaVM`: waits until the caller is the last thread that is no daemon, then runs the shutdown hooks.
 pub(crate) fn destroy_vm(mut thread: Thread) {
-    let own = usize::from(thread.java_thread().get(&DAEMON) == 0);
+    let own = usize::from(DAEMON.of(thread.java_thread()) == 0);
     thread.blocking(|| USER_THREADS.1.wait_while(&mut USER_THREADS.0.lock(), |count| *count > own));
     _ = thread.check_pending().map_err(|thrown| thread.catch(thrown));
     _ = SHUTDOWN.call(&mut thread, &[]).map_err(|thrown| thread.catch(thrown));
+    thread.reach(Milestone::Exiting(None));
     thread.leave_for_native();
     vm().cache.save();
 }
 
 /// Ends the process, flushing what native code has buffered.
 pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
+    t.reach(Milestone::Exiting(Some(status)));
     t.blocking(|| {
         vm().cache.save();
         std::process::exit(status)

@@ -16,3 +16,8 @@ pub(super) fn processors() -> u32 {
     static COUNT: OnceLock<u32> = OnceLock::new();
     *COUNT.get_or_init(|| std::thread::available_parallelism().map_or(1, |count| count.get() as u32))
 }
+
+pub(super) fn is_contained() -> bool {
+    ["/.dockerenv", "/run/.containerenv"].iter().any(|marker| std::path::Path::new(marker).exists())
+        || MEMORY_LIMITS.iter().filter_map(|path| std::fs::read_to_string(path).ok()).any(|text| text.trim().parse() == Ok(memory()))
+}

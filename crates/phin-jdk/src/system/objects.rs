@@ -15,6 +15,7 @@ pub(super) static OBJECT: NativeTable = natives! { "java/lang/Object";
     entry "notify" "()V" => |t: &mut Thread, object: Handle| t.notify(object, false);
     entry "notifyAll" "()V" => |t: &mut Thread, object: Handle| t.notify(object, true);
     entry "wait" "(J)V" => wait;
+    entry "wait0" "(J)V" => wait;
 };
 
 pub(super) static STRING: NativeTable = natives! { "java/lang/String";
@@ -23,13 +24,14 @@ pub(super) static STRING: NativeTable = natives! { "java/lang/String";
 
 pub(super) static REFERENCE: NativeTable = natives! { "java/lang/ref/Reference";
     leaf "refersTo0" "(Ljava/lang/Object;)Z" => refers_to;
-    leaf "clear0" "()V" => |reference: Obj<'_>| reference.set_reference(&REFERENT, Obj::NULL);
+    leaf "clear0" "()V" => clear;
     leaf "hasReferencePendingList" "()Z" => || vm().heap.has_pending_references();
     entry "getAndClearReferencePendingList" "()Ljava/lang/ref/Reference;" => |t: &mut Thread| Ok(t.take_pending_references());
     entry "waitForReferencePendingList" "()V" => wait_for_pending;
 };
 
 pub(super) static PHANTOM_REFERENCE: NativeTable = natives! { "java/lang/ref/PhantomReference";
+    leaf "clear0" "()V" => clear;
     leaf "refersTo0" "(Ljava/lang/Object;)Z" => refers_to;
 };
 
@@ -58,6 +60,10 @@ fn clone(t: &mut Thread, object: Handle) -> JResult<Handle> {
 fn wait(t: &mut Thread, object: Handle, millis: i64) -> JResult<()> {
     let timeout = timeout(t, millis)?;
     t.wait(object, (millis > 0).then_some(timeout))
+}
+
+fn clear(reference: Obj<'_>) {
+    reference.set_reference(&REFERENT, Obj::NULL);
 }
 
 fn refers_to(reference: Obj<'_>, object: Obj<'_>) -> bool {

@@ -94,3 +94,27 @@ jvm! {
 extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
     vm().started.elapsed().saturating_sub(vm().collector.last_full_collection()).as_millis() as i64
 }
+
+/// Exports functions that tell the library about its VM.
+macro_rules! facts {
+    ($($name:ident = $answer:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> bool {
+            $answer
+        }
+    )*};
+}
+
+facts! {
+    JVM_IsContainerized = machine::is_contained();
+    JVM_IsContinuationsSupported = true;
+    JVM_IsFinalizationEnabled = true;
+    JVM_IsForeignLinkerSupported = true;
+    JVM_IsPreviewEnabled = vm().options.enable_preview;
+    JVM_IsStaticallyLinked = false;
+    JVM_PrintWarningAtDynamicAgentLoad = true;
+}
+
+/// HotSpot keeps statistics of finalisation for its flight recorder.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_ReportFinalizationComplete() {}

@@ -18,7 +18,12 @@ unreachable_exports! { "whose native method is built into phin":
     JVM_ReferenceRefersTo JVM_ResumeThread JVM_SetNativeThreadName JVM_SetThreadPriority JVM_Sleep JVM_StartThread
     JVM_StopThread JVM_SuspendThread JVM_TotalMemory JVM_WaitForReferencePendingList JVM_Yield
     JVM_GetRandomSeedForDumping JVM_InitializeFromArchive JVM_IsCDSDumpingEnabled JVM_IsDumpingClassList
-    JVM_IsSharingEnabled
+    JVM_IsSharingEnabled JVM_CurrentCarrierThread JVM_EnsureMaterializedForStackWalk_func JVM_FindScopedValueBindings
+    JVM_GetNextThreadIdOffset JVM_GetStackTrace JVM_RegisterContinuationMethods JVM_ScopedValueCache
+    JVM_SetCurrentThread JVM_SetScopedValueCache JVM_SetStackWalkContinuation JVM_VirtualThreadEnd
+    JVM_VirtualThreadHideFrames JVM_VirtualThreadMount JVM_VirtualThreadStart JVM_VirtualThreadUnmount
+    JVM_CreateThreadSnapshot JVM_GetCDSConfigStatus JVM_NeedsClassInitBarrierForCDS JVM_SleepNanos
+    JVM_TakeVirtualThreadListToUnblock JVM_VirtualThreadDisableSuspend JVM_VirtualThreadPinnedEvent
 }
 
 unreachable_exports! { "which belongs to HotSpot's class data sharing":

@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use phin_vm::execution::{JavaFrame, NativeTable};
 use phin_vm::thread::ThreadRecord;
-use phin_vm::{Handle, JResult, KnownClass, KnownField, Obj, Thread, classes, errors, natives, vm};
+use phin_vm::versions::thread_fields::PRIORITY;
+use phin_vm::{Handle, JResult, KnownClass, Obj, Thread, classes, errors, natives, vm};
 
 use super::{dormant, lifecycle};
 use crate::boundary::jvm;
 use crate::reflect;
 
-static PRIORITY: KnownField<i32> = KnownField::new("java/lang/Thread", "priority");
 static TRACE: KnownClass = KnownClass::new("[Ljava/lang/StackTraceElement;");
 
 pub(super) static THREAD: NativeTable = natives! { "java/lang/Thread";
@@ -22,11 +22,14 @@ pub(super) static THREAD: NativeTable = natives! { "java/lang/Thread";
     entry "start0" "()V" => lifecycle::start;
     leaf "isAlive" "()Z" => |thread: Obj<'_>| vm().threads.record_of(thread).is_some();
     entry "yield" "()V" => yield_now;
+    entry "yield0" "()V" => yield_now;
     entry "sleep" "(J)V" => sleep;
+    entry "sleep0" "(J)V" => sleep_nanos;
+    entry "sleepNanos0" "(J)V" => sleep_nanos;
     entry "holdsLock" "(Ljava/lang/Object;)Z" => holds_lock;
     leaf "interrupt0" "()V" => |thread: Obj<'_>| vm().threads.record_of(thread).into_iter().for_each(|record| record.interrupt());
     // As with HotSpot on Linux, priorities do not reach the scheduler.
-    leaf "setPriority0" "(I)V" => |thread: Obj<'_>, priority: i32| thread.set(&PRIORITY, priority);
+    leaf "setPriority0" "(I)V" => |thread: Obj<'_>, priority: i32| PRIORITY.assign(thread, priority);
     entry "setNativeName" "(Ljava/lang/String;)V" => set_native_name;
     entry "stop0" "(Ljava/lang/Object;)V" => stop;
     entry "suspend0" "()V" => suspend_or_resume;
@@ -49,6 +52,13 @@ fn sleep(t: &mut Thread, millis: i64) -> JResult<()> {
     let duration = timeout(t, millis)?;
     t.sleep(duration)?;
     if millis == 0 { yield_now(t) } else { Ok(()) }
+}
+
+fn sleep_nanos(t: &mut Thread, nanos: i64) -> JResult<()> {
+    let negative = |_| t.throw(errors::ILLEGAL_ARGUMENT, "nanosecond timeout value out of range");
+    let duration = u64::try_from(nanos).map(Duration::from_nanos).map_err(negative)?;
+    t.sleep(duration)?;
+    if nanos == 0 { yield_now(t) } else { Ok(()) }
 }
 
 fn holds_lock(t: &mut Thread, object: Handle) -> JResult<bool> {

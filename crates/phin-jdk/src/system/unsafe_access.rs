@@ -70,6 +70,9 @@ pub(super) static UNSAFE: NativeTable = natives! { "jdk/internal/misc/Unsafe";
 pub(super) static SCOPED_MEMORY: NativeTable = natives! { "jdk/internal/misc/ScopedMemoryAccess";
     leaf "registerNatives" "()V" => || ();
     entry "closeScope0" "(Ljdk/internal/misc/ScopedMemoryAccess$Scope;Ljdk/internal/misc/ScopedMemoryAccess$Scope$ScopedAccessError;)Z" => close_scope;
+    entry "closeScope0" "(Ljdk/internal/foreign/MemorySessionImpl;)Z" => close_scope;
+    entry "closeScope0" "(Ljdk/internal/foreign/MemorySessionImpl;Ljdk/internal/misc/ScopedMemoryAccess$ScopedAccessError;)V"
+        => close_scope;
 };
 
 fn address<T>(base: Obj<'_>, offset: i64) -> *mut T {
@@ -145,7 +148,7 @@ fn copy_swapped(t: &mut Thread, this: Handle, from: Handle, from_offset: i64, to
 }
 
 /// Waits until no thread is in the middle of a scoped access, so that the scope's memory can be freed.
-fn close_scope(t: &mut Thread, _: Handle, _scope: Handle, _error: Handle) -> JResult<bool> {
+fn close_scope(t: &mut Thread) -> JResult<bool> {
     const SCOPED: &[u8] = b"Ljdk/internal/misc/ScopedMemoryAccess$Scoped;";
     const DEEPEST_ACCESS: usize = 10;
     let in_access = |frame: phin_vm::execution::Frame| {

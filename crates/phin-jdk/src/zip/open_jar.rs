@@ -76,9 +76,15 @@ impl<'t> OpenJar<'t> {
     /// It is not sure of an entry that is signed, or that has another version in the archive.
     pub(crate) fn search(self, name: &EntryName) -> Search<JarEntry> {
         let directory = Directory::of(self.0)?;
-        for version in self.0.reference(&VERSIONS).non_null()?.elements::<i32>() {
-            directory.candidates(name.versioned_hash(*version)).next().is_none().then_some(())?;
-        }
+        let versions = self.0.reference(&VERSIONS).non_null()?;
+        let lacks = |version: i32| directory.candidates(name.versioned_hash(version)).next().is_none();
+        let is_unversioned = if crate::versions::JAR_VERSION_LIST.apply() {
+            versions.elements().iter().copied().all(lacks)
+        } else {
+            // Without versioned entries, the map is an immutable one.
+            versions.class().name() != b"java/util/HashMap" || (8..=phin_vm::vm().jdk.feature_version() as i32).all(lacks)
+        };
+        is_unversioned.then_some(())?;
         let (hash, name) = (name.hash, name.text.as_bytes());
         let Some(header) = directory.candidates(hash).next() else { return Some(None) };
         let header = header.filter(|header| header.name == name && self.0.reference(&SIGNATURES).is_null())?;

@@ -2,6 +2,7 @@
 
 mod message;
 mod origin;
+mod versions;
 
 pub use origin::describe_origin;
 

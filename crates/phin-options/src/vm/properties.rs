@@ -12,13 +12,14 @@ const MODULE_PREFIX: &str = "jdk.module.";
 const ADD_MODULES: &str = "addmods";
 
 /// Each module option, the rest of its property's name, and whether repeats add up (as `name.0`, `name.1`, ...).
-const MODULE_OPTIONS: [(&str, &str, bool); 9] = [
+const MODULE_OPTIONS: [(&str, &str, bool); 10] = [
     ("--add-modules=", ADD_MODULES, true),
     ("--add-exports=", "addexports", true),
     ("--add-opens=", "addopens", true),
     ("--add-reads=", "addreads", true),
     ("--patch-module=", "patch", true),
     ("--enable-native-access=", "enable.native.access", true),
+    ("--illegal-native-access=", "illegal.native.access", false),
     ("--limit-modules=", "limitmods", false),
     ("--module-path=", "path", false),
     ("--upgrade-module-path=", "upgrade.path", false),
@@ -100,6 +101,10 @@ impl Parser<'_> {
 
     /// Applies `option` if it is a module option, and tells whether it was.
     pub(super) fn module_option(&mut self, option: &[u8]) -> Result<bool, Refused> {
+        if let Some(value) = after(option, "--sun-misc-unsafe-memory-access=") {
+            self.properties.set(b"sun.misc.unsafe.memory.access", value);
+            return Ok(true);
+        }
         let found = MODULE_OPTIONS.iter().find_map(|&(name, kind, adds)| Some((after(option, name)?, kind, adds)));
         let Some((value, kind, adds_up)) = found else { return Ok(false) };
         if kind == "patch" {

@@ -7,7 +7,7 @@ use phin_link::{Member, Storage};
 use super::ClassRef;
 
 /// `(class, field, storage)`. Reflection does not see these; a [`KnownField`](crate::KnownField) does.
-pub const INJECTED_FIELDS: [(&str, &str, Storage); 8] = [
+pub const INJECTED_FIELDS: [(&str, &str, Storage); 9] = [
     ("java/lang/Class", "protectionDomain", Storage::Reference),
     ("java/lang/Class", "signers", Storage::Reference),
     ("java/lang/ClassLoader", "unit", Storage::Int),
@@ -17,6 +17,7 @@ pub const INJECTED_FIELDS: [(&str, &str, Storage); 8] = [
     ("java/lang/invoke/MemberName", "vmtarget", Storage::Int),
     ("java/lang/invoke/MemberName", "vmindex", Storage::Int),
     ("java/lang/invoke/MemberName", "vmholder", Storage::Reference),
+    ("java/lang/invoke/ResolvedMethodName", "vmtarget", Storage::Int),
 ];
 
 pub(super) fn injected_fields(class: &[u8]) -> impl Iterator<Item = (&'static str, Storage)> {

@@ -20,11 +20,12 @@ use crate::metadata::{RootCell, UnitRef};
 use crate::{Obj, vm};
 
 /// The annotations that the VM honours in the JDK's own classes. Each one's bit in `traits` is its position here.
-const ANNOTATIONS: [&[u8]; 4] = [
+const ANNOTATIONS: [&[u8]; 5] = [
     b"Ljdk/internal/vm/annotation/Hidden;",
     b"Ljdk/internal/reflect/CallerSensitive;",
     b"Ljava/lang/invoke/LambdaForm$Compiled;",
     b"Ljdk/internal/vm/annotation/ReservedStackAccess;",
+    b"Ljdk/internal/vm/annotation/ChangesCurrentThread;",
 ];
 const TRAITS_KNOWN: u8 = 0x80;
 
@@ -345,6 +346,11 @@ impl MethodRef {
     /// Access control reads the arguments of such a call from its frame, so it always runs as baseline code.
     pub fn is_privileged_call(self) -> bool {
         self.class.name() == b"java/security/AccessController" && self.name() == b"executePrivileged"
+    }
+
+    /// Optimised code also takes the current thread to stay the same, which mounting a virtual thread breaks.
+    pub(crate) fn stays_baseline(self) -> bool {
+        self.is_privileged_call() || self.class.name() == b"java/lang/VirtualThread" && self.has_trait(4)
     }
 
     pub fn has_reserved_stack_access(self) -> bool {

@@ -11,6 +11,8 @@ static LOADER: KnownField<Reference> = KnownField::new("java/lang/Class", "class
 static MODULE: KnownField<Reference> = KnownField::new("java/lang/Class", "module");
 static COMPONENT: KnownField<Reference> = KnownField::new("java/lang/Class", "componentType");
 static DOMAIN: KnownField<Reference> = KnownField::new("java/lang/Class", "protectionDomain");
+static MODIFIERS: KnownField<u16> = KnownField::new("java/lang/Class", "modifiers");
+static IS_PRIMITIVE: KnownField<u8> = KnownField::new("java/lang/Class", "primitive");
 
 impl ClassRef {
     #[inline]
@@ -73,6 +75,10 @@ impl Thread {
         mirror.set_reference(&LOADER, class.loader.object(self));
         mirror.set_reference(&DOMAIN, self.get(protection_domain));
         mirror.set_reference(&COMPONENT, class.component.map_or(Obj::NULL, |component| component.mirror(self)));
+        if crate::versions::MIRROR_MODIFIERS.apply() {
+            mirror.set(&MODIFIERS, class.modifiers() as u16);
+            mirror.set(&IS_PRIMITIVE, class.is_primitive().into());
+        }
         class.assign_module(self);
         Ok(())
     }

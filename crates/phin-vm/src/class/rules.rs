@@ -4,6 +4,7 @@ use phin_classfile::{AccessFlags, ClassFile, CpIndex};
 use phin_link::{Checked, LinkProblem, Linker, Nest, Origin};
 
 use super::ClassRef;
+use crate::observer::{Activity, Refusal};
 use crate::{JResult, Thread, Thrown, errors, vm};
 
 /// Messages are only made on a running thread, which may read objects.
@@ -97,7 +98,8 @@ impl Linker<ClassRef> for Thread {
     type Error = Thrown;
 
     fn report(&mut self, problem: LinkProblem<ClassRef>) -> Thrown {
-        self.throw(problem.error_class().class_name(), problem.message())
+        self.announce(Activity::Refusing(Refusal::Link(&problem)));
+        self.throw(problem.error_class().class_name(), problem.message_on(vm().jdk.feature_version()))
     }
 
     fn known_nest(&self, class: ClassRef) -> Option<Nest<ClassRef>> {

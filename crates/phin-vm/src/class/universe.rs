@@ -67,8 +67,9 @@ impl Thread {
         universe.empty_itable.store(boot.unit().allocate(16), Relaxed);
         // Every class's layout starts from the size of a mirror, that of `Class` included.
         let bytes = vm().loaders.find_boot_class(b"java/lang/Class").map(|found| found.0);
-        let file =
-            bytes.and_then(|bytes| ClassFile::parse(bytes, &ParseOptions { trusted: true, ..Default::default() }).ok());
+        let feature_version = vm().jdk.feature_version() as u16;
+        let options = ParseOptions { trusted: true, feature_version, ..Default::default() };
+        let file = bytes.and_then(|bytes| ClassFile::parse(bytes, &options).ok());
         let file = file.unwrap_or_else(|| fatal("the JDK has no usable java.lang.Class"));
         universe.mirror_size.store(create::lay_out(&file, true, Extent::HEADER, 0).instance.size(), Relaxed);
 

@@ -8,6 +8,7 @@ use std::ops::ControlFlow;
 use phin_classfile::descriptor::Kind;
 use smallvec::SmallVec;
 
+use crate::observer::Activity;
 use crate::{ClassRef, Handle, JResult, KnownField, MethodRef, Obj, Reference, Thread, classes, vm};
 
 static BACKTRACE: KnownField<Reference> = KnownField::new("java/lang/Throwable", "backtrace");
@@ -29,7 +30,11 @@ pub struct Backtrace {
 
 impl Backtrace {
     pub fn of(throwable: Obj<'_>) -> Option<Backtrace> {
-        let held = throwable.reference(&BACKTRACE).non_null()?;
+        Backtrace::in_raw_form(throwable.reference(&BACKTRACE).non_null()?)
+    }
+
+    /// Reads the value of a `Throwable`'s `backtrace` field.
+    pub fn in_raw_form(held: Obj<'_>) -> Option<Backtrace> {
         let words = if held.class().element_kind() == Some(Kind::Int) { held } else { held.element(0) };
         let (&hidden, frames) = words.elements::<u32>().split_first()?;
         // SAFETY: the trace keeps the classes of its methods loaded.
@@ -77,6 +82,7 @@ impl Thread {
         throwable.set_reference(&BACKTRACE, self.get(held));
         throwable.set(&DEPTH, (words.len() / 2) as i32);
         throwable.set_reference(&STACK_TRACE, Obj::NULL);
+        self.announce(Activity::Created(throwable));
         Ok(())
     }
 }

@@ -9,6 +9,8 @@ use smallvec::SmallVec;
 use crate::thread::ThreadRecord;
 use crate::{Handle, JResult, MethodRef, Obj, Thread, vm};
 
+type CallJava = unsafe extern "C" fn(*const ThreadRecord, u32, *const u64, usize, i32) -> u64;
+
 /// A Java value. `boolean`, `byte`, `char` and `short` are `Int`s.
 #[derive(Clone, Copy, Debug)]
 pub enum Value {
@@ -113,8 +115,18 @@ impl Thread {
         self.invoke(constructor, &arguments).map(|_| object)
     }
 
+    /// # Safety
+    /// `cell` holds the address of code that may be called as a method without arguments.
+    pub(crate) unsafe fn call_through_cell(&mut self, cell: u32) -> JResult<()> {
+        // SAFETY: the stub has this type, and reads no more of a method than the word that it calls through.
+        unsafe {
+            let call_java: CallJava = std::mem::transmute(vm().machine.stubs.call_java);
+            call_java(self.record(), cell, [0; REGISTER_ARGUMENTS].as_ptr(), 0, 0);
+        }
+        self.check_pending()
+    }
+
     fn call(&mut self, method: MethodRef, arguments: &[Value], through: i32) -> JResult<Value> {
-        type CallJava = unsafe extern "C" fn(*const ThreadRecord, u32, *const u64, usize, i32) -> u64;
         assert_eq!(arguments.len(), method.argument_count(), "arguments of {method:?}");
         debug_assert!(self.check_pending().is_ok(), "{method:?} is called while an exception is pending");
         self.check_stack()?;

@@ -66,6 +66,12 @@ unsafe fn read<T>(fp: usize, offset: i32) -> T {
 }
 
 impl Frames {
+    /// # Safety
+    /// `exit` is an exit frame whose chain stays as it is while the result is used.
+    pub(crate) unsafe fn starting_at(exit: usize) -> Frames {
+        Frames { exit, callee: 0 }
+    }
+
     pub(super) fn of(thread: &ThreadRecord) -> Frames {
         Frames { exit: thread.exit_frame.get(), callee: 0 }
     }
@@ -136,7 +142,7 @@ impl BaselineFrame {
     }
 
     /// The offsets from `fp` of the frame's references.
-    fn references(&self, offsets: &mut Vec<i32>) {
+    pub(crate) fn references(&self, offsets: &mut Vec<i32>) {
         let layout = &self.flavour.map.frame;
         let depth = match self.site.reason() {
             Reason::Overflow => return,
@@ -215,9 +221,9 @@ impl Thread {
         Frames::of(self.record())
     }
 
-    /// Visits this thread's activations, innermost first, until `visit` breaks.
+    /// Visits this thread's activations, innermost first, until `visit` breaks. A virtual thread's end with its own.
     pub fn walk_stack<B>(&self, mut visit: impl FnMut(JavaFrame) -> ControlFlow<B>) -> Option<B> {
-        self.frames().try_for_each(|frame| frame.activations(&mut visit)).break_value()
+        self.own_frames().try_for_each(|frame| frame.activations(&mut visit)).break_value()
     }
 }
 
@@ -227,10 +233,10 @@ impl ThreadRecord {
     }
 }
 
-pub(crate) fn visit_frames(thread: &ThreadRecord, visitor: &mut RootVisitor<'_>) {
+pub(crate) fn visit_frames(frames: Frames, visitor: &mut RootVisitor<'_>) {
     // Deep stacks are mostly recursion, so the last map is often the next.
     let (mut offsets, mut mapped_pc) = (Vec::new(), 0);
-    for frame in Frames::of(thread) {
+    for frame in frames {
         match frame.kind {
             FrameKind::Native(method) => visitor.keep_unit(method.class().unit().id()),
             FrameKind::Baseline(baseline) => {

@@ -16,7 +16,7 @@ use phin_opt::leaves::{self, FAILED};
 
 use crate::{Handle, JResult, MethodRef, Obj, Thread};
 
-pub(super) type NativeFn = fn(&mut Thread, &Arguments<'_>) -> JResult<u64>;
+pub type NativeFn = fn(&mut Thread, &Arguments<'_>) -> JResult<u64>;
 
 type LeafShim = extern "C" fn(u64, u64, u64, u64, u64, u64) -> u64;
 
@@ -72,6 +72,10 @@ impl Arguments<'_> {
     /// The pointers lead to the first six words and to the rest of `count`, for as long as the result lives.
     pub(super) unsafe fn new(registers: *const u64, stack: *const u64, count: usize) -> Self {
         Arguments { registers, stack, count, frame: PhantomData }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     #[inline]

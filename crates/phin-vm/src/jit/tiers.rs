@@ -143,7 +143,7 @@ impl Jit {
 pub(crate) fn hot(t: &mut Thread, frame: &BaselineFrame) -> Option<Resume> {
     let (method, policy, was_profiled) = (frame.method, vm().jit.policy, frame.code.profile().is_some());
     frame.code.set_counter(i32::MAX);
-    if policy == Optimise::Never || method.is_privileged_call() || method.is_obsolete() {
+    if policy == Optimise::Never || method.stays_baseline() || method.is_obsolete() {
         return None;
     }
     if IS_HELD_BACK.load(Relaxed) {

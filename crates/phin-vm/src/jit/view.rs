@@ -177,7 +177,7 @@ impl Runtime for View<'_> {
                 _ => None,
             },
             inlining: match () {
-                () if method.is_privileged_call() => Inlining::Never,
+                () if method.stays_baseline() => Inlining::Never,
                 () if annotated(b"Ljdk/internal/vm/annotation/DontInline;") => Inlining::Never,
                 () if annotated(b"Ljdk/internal/vm/annotation/ForceInline;") => Inlining::Forced,
                 () => Inlining::Allowed,

@@ -5,12 +5,21 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
-use phin_heap::{Cause, Collection, Ref, RootVisitor, Roots, Scope, Survivors};
+use phin_heap::{Cause, Collection, Holder, Ref, RootVisitor, Roots, Scope, Survivors};
 
 use crate::thread::World;
 use crate::{Event, Handle, KnownClass, Obj, Thread, execution, vm};
 
 static SOFT_REFERENCE: KnownClass = KnownClass::new("java/lang/ref/SoftReference");
+
+/// A [`Holder`] whose objects may be read.
+#[derive(Clone, Copy)]
+pub enum Referrer<'t> {
+    Root(usize),
+    PendingList,
+    Unit { unit: u32, reached_by: Obj<'t> },
+    Field { object: Obj<'t>, offset: usize },
+}
 
 #[derive(Default)]
 pub struct Collector {
@@ -63,11 +72,24 @@ impl Thread {
 
     /// Visits each reachable object once. `visit` must not ask the heap for its statistics.
     pub fn walk_heap<'t>(&'t self, world: &World, mut visit: impl FnMut(Obj<'t>)) {
+        self.walk_references(world, |_, object| {
+            visit(object);
+            true
+        });
+    }
+
+    /// Walks breadth first. `follow` sees each reference to an object not yet entered, and says whether to enter it.
+    pub fn walk_references<'t>(&'t self, world: &World, mut follow: impl FnMut(Referrer<'t>, Obj<'t>) -> bool) {
         // SAFETY: the world is stopped, `VmRoots` lists every root, and nothing collects while the thread is borrowed.
         unsafe {
-            vm().heap.walk(&mut VmRoots { world }, |_, object| {
-                visit(Obj::from_raw(object));
-                true
+            vm().heap.walk(&mut VmRoots { world }, |holder, object| {
+                let referrer = match holder {
+                    Holder::Root(address) => Referrer::Root(address),
+                    Holder::PendingList => Referrer::PendingList,
+                    Holder::Unit { unit, reached_by } => Referrer::Unit { unit, reached_by: Obj::from_raw(reached_by) },
+                    Holder::Field { object, offset } => Referrer::Field { object: Obj::from_raw(object), offset },
+                };
+                follow(referrer, Obj::from_raw(object))
             });
         }
     }
@@ -92,8 +114,9 @@ impl Roots for VmRoots<'_> {
         let vm = vm();
         for thread in &self.world.threads {
             thread.visit_roots(visitor);
-            execution::visit_frames(thread, visitor);
+            execution::visit_frames(thread.frames(self.world), visitor);
         }
+        vm.threads.frozen.visit_roots(scope, visitor);
         vm.globals.visit_roots(visitor);
         vm.jit.visit_roots(scope, visitor);
         match scope {

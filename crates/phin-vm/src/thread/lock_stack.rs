@@ -64,6 +64,24 @@ impl Thread {
         Ok(())
     }
 
+    /// Takes over locks that are held but on no lock stack. There must be room.
+    pub(crate) fn push_locks(&self, entries: &[u64]) {
+        let top = self.record.lock_top.get();
+        assert!(top.wrapping_add(entries.len()) <= self.record.lock_end, "the lock stack has room");
+        // SAFETY: there is room for the entries.
+        unsafe {
+            top.copy_from_nonoverlapping(entries.as_ptr(), entries.len());
+            self.record.lock_top.set(top.add(entries.len()));
+        }
+    }
+
+    /// Moves the entries above the first `floor` off the lock stack. Their objects stay locked.
+    pub(crate) fn take_locks_above(&self, floor: usize) -> Box<[u64]> {
+        let taken = self.record.lock_entries()[floor..].into();
+        self.record.lock_top.set(self.record.lock_base.wrapping_add(floor));
+        taken
+    }
+
     /// Undoes the latest lock of `object` above the first `floor` entries. Returns false if there is none.
     pub fn unlock(&self, object: Obj<'_>, floor: usize) -> bool {
         let entries = self.record.lock_entries();

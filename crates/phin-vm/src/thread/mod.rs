@@ -10,6 +10,7 @@ mod monitor;
 mod parking;
 mod record;
 mod safepoint;
+pub(crate) mod unmounting;
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -47,6 +48,8 @@ pub struct Threads {
     ended: Mutex<Vec<Arc<ThreadRecord>>>,
     safepoint: safepoint::Safepoint,
     monitors: monitor::Queues,
+    unblocked: unmounting::Unblocked,
+    pub(crate) frozen: crate::continuation::FrozenStacks,
     /// How many `java.lang.Thread`s have ever started, are alive, and have been alive at once.
     pub started: AtomicU64,
     pub alive: AtomicU64,
@@ -85,6 +88,7 @@ impl ThreadRecord {
     /// Ties the record to a `java.lang.Thread`, which then counts as alive.
     pub fn adopt(&self, java_thread: Obj<'_>) {
         self.java_thread.store(java_thread.raw().0, Relaxed);
+        self.current_thread.store(java_thread.raw().0, Relaxed);
         java_thread.set_volatile(&RECORD, ptr::from_ref(self) as u64);
         let threads = &vm().threads;
         threads.started.fetch_add(1, Relaxed);
@@ -142,7 +146,7 @@ impl Thread {
         self.record
     }
 
-    /// The current `java.lang.Thread`; null in the VM's own threads.
+    /// The current platform thread, which may be carrying a virtual one; null in the VM's own threads.
     pub fn java_thread(&self) -> Obj<'_> {
         self.record.java_thread(self)
     }

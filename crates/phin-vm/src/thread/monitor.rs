@@ -6,6 +6,7 @@
 
 use std::collections::VecDeque;
 use std::ptr;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ use parking_lot::{Mutex, MutexGuard};
 use phin_abi::object::{LOCKED, QUEUED};
 
 use super::parking::{DEQUEUED, INTERRUPT, deadline_after};
+use super::unmounting::VirtualWaiter;
 use super::{Handle, Status, Thread, ThreadRecord};
 use crate::{JResult, Obj, vm};
 
@@ -20,8 +22,54 @@ const QUEUES: usize = 64;
 /// Most critical sections end sooner than a thread could go to sleep.
 const SPINS: u32 = 60;
 
-/// A thread stays attached while it is queued.
-type Queue = VecDeque<&'static ThreadRecord>;
+#[derive(Clone)]
+pub(super) enum Waiter {
+    /// A thread stays attached while it is queued.
+    Platform(&'static ThreadRecord),
+    Virtual(Arc<VirtualWaiter>),
+}
+
+type Queue = VecDeque<Waiter>;
+
+impl Waiter {
+    fn is_queued_for(&self, t: &Thread, object: Obj<'_>, waiting: bool) -> bool {
+        match self {
+            Waiter::Platform(thread) => thread.is_queued_for(object, waiting),
+            Waiter::Virtual(thread) => thread.is_queued_for(t, object, waiting),
+        }
+    }
+
+    fn wake(self) {
+        match self {
+            Waiter::Platform(thread) => thread.parker.signal(DEQUEUED),
+            Waiter::Virtual(thread) => thread.wake(),
+        }
+    }
+
+    fn notify(&self, t: &Thread) {
+        match self {
+            Waiter::Platform(thread) => {
+                thread.waits_for_notify.store(false, Relaxed);
+                thread.blocked_count.fetch_add(1, Relaxed);
+                Status::Blocked.assign_to(thread.java_thread(t));
+            }
+            Waiter::Virtual(thread) => thread.notify(t),
+        }
+    }
+}
+
+/// Sets `LOCKED` if it is clear, or comes clear at once.
+pub(super) fn spin_for(object: Obj<'_>) -> bool {
+    let lock = |mark| (mark & LOCKED == 0).then_some(mark | LOCKED);
+    (0..SPINS).any(|_| object.mark().fetch_update(SeqCst, Relaxed, lock).is_ok() || (std::hint::spin_loop(), false).1)
+}
+
+/// Gives the queue to join, with `QUEUED` set, unless the object is no longer locked.
+pub(super) fn queue_to_enter(object: Obj<'_>) -> Option<MutexGuard<'static, Queue>> {
+    let queue = queue_of(object);
+    let still_locked = |mark| (mark & LOCKED != 0).then_some(mark | QUEUED);
+    object.mark().fetch_update(SeqCst, Relaxed, still_locked).is_ok().then_some(queue)
+}
 
 pub(super) struct Queues([Mutex<Queue>; QUEUES]);
 
@@ -31,7 +79,7 @@ impl Default for Queues {
     }
 }
 
-fn queue_of(object: Obj<'_>) -> MutexGuard<'static, Queue> {
+pub(super) fn queue_of(object: Obj<'_>) -> MutexGuard<'static, Queue> {
     vm().threads.monitors.0[object.identity_hash() as usize % QUEUES].lock()
 }
 
@@ -57,20 +105,12 @@ impl ThreadRecord {
 impl Thread {
     /// Sets `LOCKED`, once no other thread has it set.
     pub(super) fn acquire(&mut self, object: Handle) {
-        let try_lock = |t: &Thread| {
-            t.get(object)
-                .mark()
-                .fetch_update(SeqCst, Relaxed, |mark| (mark & LOCKED == 0).then_some(mark | LOCKED))
-                .is_ok()
-        };
         let mut counted = false;
-        while !(0..SPINS).any(|_| try_lock(self) || (std::hint::spin_loop(), false).1) {
+        while !spin_for(self.get(object)) {
             let target = self.get(object);
-            let mut queue = queue_of(target);
-            let still_locked = |mark| (mark & LOCKED != 0).then_some(mark | QUEUED);
-            if target.mark().fetch_update(SeqCst, Relaxed, still_locked).is_ok() {
+            if let Some(mut queue) = queue_to_enter(target) {
                 self.record.blocked_on.store(target.raw().0, Relaxed);
-                queue.push_back(self.record);
+                queue.push_back(Waiter::Platform(self.record));
                 drop(queue);
                 self.record.blocked_count.fetch_add((!std::mem::replace(&mut counted, true)).into(), Relaxed);
                 self.await_signal(Status::Blocked, DEQUEUED, None);
@@ -85,23 +125,26 @@ impl Thread {
             return;
         }
         let mut queue = queue_of(object);
-        let entering = |thread: &&ThreadRecord| thread.is_queued_for(object, false);
+        let entering = |thread: &Waiter| thread.is_queued_for(self, object, false);
         let first = queue.iter().position(entering).and_then(|index| queue.remove(index));
         object.mark().fetch_and(!if queue.iter().any(entering) { LOCKED } else { LOCKED | QUEUED }, SeqCst);
         drop(queue);
-        first.inspect(|thread| thread.parker.signal(DEQUEUED));
+        first.into_iter().for_each(Waiter::wake);
     }
 
     /// `Object.wait`.
     pub fn wait(&mut self, object: Handle, timeout: Option<Duration>) -> JResult<()> {
         self.check_owner(object)?;
         self.check_interrupt(None)?;
+        if self.unmount_to_wait(object, timeout) {
+            return Ok(());
+        }
         let (record, deadline) = (self.record, deadline_after(timeout));
         let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
         record.waited_count.fetch_add(1, Relaxed);
         record.blocked_on.store(self.get(object).raw().0, Relaxed);
         record.waits_for_notify.store(true, Relaxed);
-        queue_of(self.get(object)).push_back(record);
+        queue_of(self.get(object)).push_back(Waiter::Platform(record));
         status.assign_to(self.java_thread());
         // The lock stack keeps its entries, since the thread does nothing until it has the lock again.
         self.release(self.get(object));
@@ -114,7 +157,7 @@ impl Thread {
             if signals == 0 || self.is_interrupted() || record.stop_request.load(Relaxed) != 0 {
                 let mut queue = queue_of(self.get(object));
                 if record.waits_for_notify.swap(false, Relaxed) {
-                    queue.retain(|&thread| !ptr::eq(thread, record));
+                    queue.retain(|waiter| !matches!(waiter, &Waiter::Platform(thread) if ptr::eq(thread, record)));
                     break false;
                 }
                 drop(queue);
@@ -141,11 +184,9 @@ impl Thread {
         let target = self.get(object);
         let queue = queue_of(target);
         for thread in
-            queue.iter().filter(|thread| thread.is_queued_for(target, true)).take(if all { usize::MAX } else { 1 })
+            queue.iter().filter(|thread| thread.is_queued_for(self, target, true)).take(if all { usize::MAX } else { 1 })
         {
-            thread.waits_for_notify.store(false, Relaxed);
-            thread.blocked_count.fetch_add(1, Relaxed);
-            Status::Blocked.assign_to(thread.java_thread(self));
+            thread.notify(self);
             target.mark().fetch_or(QUEUED, SeqCst);
         }
         Ok(())

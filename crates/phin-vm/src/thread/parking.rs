@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 use super::{Thread, ThreadRecord};
+use crate::versions::thread_fields;
 use crate::{JResult, KnownField, errors};
 
-static STATUS: KnownField<i32> = KnownField::new("java/lang/Thread", "threadStatus");
 static INTERRUPTED: KnownField<u8> = KnownField::new("java/lang/Thread", "interrupted");
 
 /// `LockSupport`'s permit.
@@ -35,7 +35,7 @@ pub enum Status {
 impl Status {
     pub fn assign_to(self, java_thread: crate::Obj<'_>) {
         if !java_thread.is_null() {
-            java_thread.set_volatile(&STATUS, self as i32);
+            thread_fields::STATUS.assign(java_thread, self as i32);
         }
     }
 }
@@ -88,7 +88,7 @@ impl Thread {
     }
 
     /// Clears the interrupt status, and throws if it was set. A request to stop is honoured too.
-    pub(super) fn check_interrupt(&mut self, message: Option<&str>) -> JResult<()> {
+    pub(crate) fn check_interrupt(&mut self, message: Option<&str>) -> JResult<()> {
         self.poll()?;
         if !self.is_interrupted() {
             return Ok(());

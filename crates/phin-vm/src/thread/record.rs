@@ -32,10 +32,13 @@ pub struct ThreadRecord {
     pub(super) lock_end: *mut u64,
     pub(crate) exit_frame: Cell<usize>,
     pub(crate) stack_limit: Cell<usize>,
-    pub(super) java_thread: AtomicU32,
+    /// What `Thread.currentThread` gives: the mounted virtual thread if there is one, else `java_thread`.
+    pub(crate) current_thread: AtomicU32,
     pub(super) running: AtomicBool,
     pub(crate) resume: Cell<Resume>,
 
+    pub(super) java_thread: AtomicU32,
+    pub(crate) carrier: crate::continuation::Carrier,
     /// The JNI function table. The address of this field is the thread's `JNIEnv *`.
     pub jni_functions: Cell<*const ()>,
     /// While this is above zero the thread stays running in native code, so that nothing moves.
@@ -61,7 +64,7 @@ pub struct ThreadRecord {
     pub(crate) claimed: Cell<usize>,
     pub created: Instant,
     /// Locks taken through JNI, which no frame owns.
-    pub(super) detached_locks: RefCell<Vec<u32>>,
+    pub(crate) detached_locks: RefCell<Vec<u32>>,
     pub(super) parker: Parker,
     pub(crate) loading: RefCell<Vec<InProgress>>,
     /// How deeply the making of exceptions is nested.
@@ -90,7 +93,7 @@ const _: () = {
     assert!(offset_of!(ThreadRecord, lock_end) == thread::LOCK_END as usize);
     assert!(offset_of!(ThreadRecord, exit_frame) == thread::EXIT_FRAME as usize);
     assert!(offset_of!(ThreadRecord, stack_limit) == thread::STACK_LIMIT as usize);
-    assert!(offset_of!(ThreadRecord, java_thread) == thread::JAVA_THREAD as usize);
+    assert!(offset_of!(ThreadRecord, current_thread) == thread::JAVA_THREAD as usize);
     assert!(offset_of!(ThreadRecord, resume) == thread::RESUME as usize);
 };
 
@@ -109,7 +112,9 @@ impl ThreadRecord {
             lock_end: handles as *mut u64,
             exit_frame: Cell::new(0),
             stack_limit: Cell::new(0),
+            current_thread: AtomicU32::new(0),
             java_thread: AtomicU32::new(0),
+            carrier: Default::default(),
             running: AtomicBool::new(false),
             resume: Cell::default(),
             jni_functions: Cell::new(ptr::null()),
@@ -192,7 +197,7 @@ impl ThreadRecord {
         let locks = (self.lock_base as usize..self.lock_top.get() as usize).step_by(8);
         let mut detached = self.detached_locks.borrow_mut();
         let slots = handles.chain(locks).map(|address| address as *mut u32);
-        for slot in slots.chain(own).chain(detached.iter_mut().map(ptr::from_mut)) {
+        for slot in slots.chain(own).chain([self.current_thread.as_ptr(), self.carrier.scoped_value_cache.as_ptr()]).chain(detached.iter_mut().map(ptr::from_mut)) {
             // SAFETY: each slot holds null or a valid reference, and stays put while its thread is stopped.
             unsafe { visitor.visit(slot) };
         }

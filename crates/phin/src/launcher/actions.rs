@@ -8,11 +8,13 @@ use phin_classpath::Manifest;
 use phin_options::{Action, Main, Options, Stream};
 
 use super::jni::{Class, Object, Pending, Value, Vm};
+use super::versions::{self, MainForm};
 use super::{Status, print};
 
 const HELPER: &CStr = c"sun/launcher/LauncherHelper";
 /// Only the helper can act on these attributes of a manifest.
-const SPECIAL_ATTRIBUTES: [&str; 7] = [
+const SPECIAL_ATTRIBUTES: [&str; 8] = [
+    "Enable-Native-Access",
     "Launcher-Agent-Class",
     "Add-Exports",
     "Add-Opens",
@@ -25,8 +27,8 @@ const SPECIAL_ATTRIBUTES: [&str; 7] = [
 const WATCHERS: [&str; 2] = ["java.system.class.loader", "java.security.manager"];
 
 /// An exception that `main` throws is left pending, for the thread's handler to report as the thread ends.
-pub(super) fn perform(vm: &Vm, options: &Options, manifest: Option<&Manifest>) -> Status {
-    let launcher = Launcher { vm, options, manifest };
+pub(super) fn perform(vm: &Vm, options: &Options, manifest: Option<&Manifest>, feature_version: u32) -> Status {
+    let launcher = Launcher { vm, options, manifest, feature_version };
     launcher.perform().unwrap_or_else(|Pending| {
         print(Stream::Stderr, "Error: A JNI error has occurred, please check your installation and try again\n");
         vm.describe_exception();
@@ -39,6 +41,7 @@ struct Launcher<'a> {
     options: &'a Options,
     /// That of the jar to run.
     manifest: Option<&'a Manifest>,
+    feature_version: u32,
 }
 
 impl<'a> Launcher<'a> {
@@ -75,18 +78,30 @@ impl<'a> Launcher<'a> {
         if self.options.launch.dry_run {
             return Ok(Status::Success);
         }
+        let form = MainForm::read(self.vm, self.vm.class(HELPER)?, self.feature_version)?;
+        let arguments = form.takes_arguments.then_some(arguments);
         // Finding the method initialises the class. java reports a failure there without the thread's handler.
-        let Ok(main) = self.vm.static_method(class, c"main", c"([Ljava/lang/String;)V") else {
-            self.vm.describe_exception();
-            return Ok(Status::Failure);
+        let outcome = if form.is_static {
+            let main = self.vm.static_method(class, c"main", form.descriptor());
+            main.map(|main| main.call_void(arguments.map(Value::from).as_slice()))
+        } else {
+            self.vm.call_on_new_instance(class, c"main", arguments)
         };
-        Ok(main.call_void(&[arguments.into()]).map_or(Status::Failure, |()| Status::Success))
+        Ok(match outcome {
+            Ok(Ok(())) => Status::Success,
+            Ok(Err(Pending)) => Status::Failure,
+            Err(Pending) => {
+                self.vm.describe_exception();
+                Status::Failure
+            }
+        })
     }
 
     /// The main class of an ordinary jar, if it loads. Naming it saves the helper from opening the jar once more. Any
     /// fault is left for the helper to meet again and explain.
     fn main_class_of_jar(&self) -> Option<Main> {
-        let manifest = self.manifest.filter(|manifest| SPECIAL_ATTRIBUTES.iter().all(|name| manifest.get(name).is_none()))?;
+        let manifest =
+            self.manifest.filter(|manifest| SPECIAL_ATTRIBUTES.iter().all(|name| manifest.get(name).is_none()))?;
         let name = str::from_utf8(manifest.get("Main-Class")?).ok().filter(|name| name.is_ascii())?;
         let name = OsString::from(name.trim_matches(|letter| letter <= ' ').replace('/', "."));
         WATCHERS.iter().all(|property| self.options.property(property).is_none()).then_some(())?;
@@ -111,7 +126,11 @@ impl<'a> Launcher<'a> {
         };
         let descriptor = c"(ZILjava/lang/String;)Ljava/lang/Class;";
         let load = self.vm.static_method(self.vm.class(HELPER)?, c"checkAndLoadMain", descriptor)?;
-        load.call_class(&[to_stderr(Stream::Stderr), Value::Int(mode), self.string(main.name())?.into()])
+        let name = match main {
+            Main::Source(launcher) => versions::source_launcher(launcher, self.feature_version),
+            _ => main.name(),
+        };
+        load.call_class(&[to_stderr(Stream::Stderr), Value::Int(mode), self.string(name)?.into()])
     }
 
     fn show_settings(&self, option: &OsStr) -> Result<(), Pending> {

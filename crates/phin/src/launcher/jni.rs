@@ -89,6 +89,47 @@ impl Vm {
         self.check().map(|()| StaticMethod { vm: self, class, id, descriptor: descriptor.to_bytes() })
     }
 
+    pub fn static_int(&self, class: Class<'_>, name: &CStr) -> Result<i32, Pending> {
+        // SAFETY: the class is live, and the field is one of its static `int`s.
+        self.static_field(class, name, c"I").map(|id| unsafe { jni!(self, GetStaticIntField, class.0.0, id) })
+    }
+
+    pub fn static_boolean(&self, class: Class<'_>, name: &CStr) -> Result<bool, Pending> {
+        // SAFETY: the class is live, and the field is one of its static `boolean`s.
+        self.static_field(class, name, c"Z").map(|id| unsafe { jni!(self, GetStaticBooleanField, class.0.0, id) })
+    }
+
+    fn static_field(&self, class: Class<'_>, name: &CStr, descriptor: &CStr) -> Result<jni_sys::jfieldID, Pending> {
+        // SAFETY: the class is live, and the others are C strings.
+        let id = unsafe { jni!(self, GetStaticFieldID, class.0.0, name.as_ptr(), descriptor.as_ptr()) };
+        self.check().map(|()| id)
+    }
+
+    /// Constructs an instance without arguments, and calls a `void` method that takes `strings` if there are any. The
+    /// inner result is that of those two calls, and the outer one that of finding them.
+    pub fn call_on_new_instance(
+        &self,
+        class: Class<'_>,
+        name: &CStr,
+        strings: Option<Object<'_>>,
+    ) -> Result<Result<(), Pending>, Pending> {
+        let find = |name: &CStr, descriptor: &CStr| {
+            // SAFETY: the class is live, and the others are C strings.
+            let id = unsafe { jni!(self, GetMethodID, class.0.0, name.as_ptr(), descriptor.as_ptr()) };
+            self.check().map(|()| id)
+        };
+        let constructor = find(c"<init>", c"()V")?;
+        let method = find(name, if strings.is_some() { c"([Ljava/lang/String;)V" } else { c"()V" })?;
+        let argument = jvalue { l: strings.map_or(null_mut(), |strings| strings.0) };
+        // SAFETY: both methods belong to the class, and take no more than the one argument.
+        Ok(unsafe {
+            self.object(jni!(self, NewObjectA, class.0.0, constructor, &argument)).and_then(|instance| {
+                jni!(self, CallVoidMethodA, instance.0, method, &argument);
+                self.check()
+            })
+        })
+    }
+
     /// `None` unless `text` is ASCII without NUL.
     pub fn ascii_string(&self, text: &[u8]) -> Option<Result<Object<'_>, Pending>> {
         let text = CString::new(text).ok().filter(|text| text.as_bytes().is_ascii())?;

@@ -111,6 +111,14 @@ impl Assembler {
         self
     }
 
+    fn prefix(&mut self, text: &[u8]) {
+        if text.is_empty() && crate::versions::NULL_CONCAT_PREFIX.apply() {
+            self.op(ACONST_NULL);
+        } else {
+            self.string(text);
+        }
+    }
+
     /// Returns the texts with the values between them. A value is a string that is not null, or an integral primitive.
     /// The class must be in `java.lang`.
     pub(super) fn concatenate(&mut self, texts: &[Vec<u8>], values: &[Local]) {
@@ -130,16 +138,11 @@ impl Assembler {
         let (cursor, buffer) = (self.local(Kind::Long), self.local(Kind::Reference));
         self.set(cursor).get(cursor).call_static(HELPER, "newArray", "(J)[B").set(buffer).get(buffer).get(cursor);
         if let Some(suffix) = texts.last().filter(|suffix| !suffix.is_empty()) {
-            self.get(buffer).string(suffix).op(ACONST_NULL);
+            self.get(buffer).string(suffix).prefix(b"");
             self.call_static(HELPER, "prepend", prepend(STRING_TYPE));
         }
         for (value, prefix) in values.iter().zip(texts).rev() {
-            self.get(buffer).get(*value);
-            if prefix.is_empty() {
-                self.op(ACONST_NULL);
-            } else {
-                self.string(prefix);
-            }
+            self.get(buffer).get(*value).prefix(prefix);
             self.call_static(HELPER, "prepend", prepend(type_of(value)));
         }
         self.call_static(HELPER, "newString", "([BJ)Ljava/lang/String;").op(ARETURN);

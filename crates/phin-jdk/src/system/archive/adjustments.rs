@@ -10,14 +10,15 @@ use phin_vm::{Handle, JResult, KnownMethod, Thread, vm};
 use super::ROLE;
 use crate::system::properties::platform_string;
 
-const PREFIXES: [&str; 4] =
-    ["jdk.module.addreads.", "jdk.module.addexports.", "jdk.module.addopens.", "jdk.module.enable.native.access."];
+const PREFIXES: [&str; 3] = ["jdk.module.addreads.", "jdk.module.addexports.", "jdk.module.addopens."];
+const NATIVE_ACCESS: &str = "jdk.module.enable.native.access.";
 
 const SYSTEM: &str = "java/lang/System";
 const BOOTSTRAP: &str = "jdk/internal/module/ModuleBootstrap";
 static SET: KnownMethod =
     KnownMethod::new(SYSTEM, "setProperty", "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;");
-static REPORT: KnownMethod = KnownMethod::new(SYSTEM, "logInitException", "(ZZLjava/lang/String;Ljava/lang/Throwable;)V");
+static REPORT: KnownMethod =
+    KnownMethod::new(SYSTEM, "logInitException", "(ZZLjava/lang/String;Ljava/lang/Throwable;)V");
 static BOOT_LAYER: KnownMethod = KnownMethod::new("java/lang/ModuleLayer", "boot", "()Ljava/lang/ModuleLayer;");
 static STEPS: [KnownMethod; 3] = [
     KnownMethod::new(BOOTSTRAP, "addExtraReads", "(Ljava/lang/ModuleLayer;)V"),
@@ -27,6 +28,7 @@ static STEPS: [KnownMethod; 3] = [
 
 pub(super) fn is_adjustment(property: &str) -> bool {
     PREFIXES.iter().any(|prefix| property.starts_with(prefix))
+        || property.starts_with(NATIVE_ACCESS) && crate::versions::LATE_NATIVE_ACCESS.apply()
 }
 
 /// Whether the JDK is to start without this property.

@@ -20,6 +20,8 @@ use rustc_hash::FxBuildHasher;
 pub(super) static CDS: NativeTable = natives! { "jdk/internal/misc/CDS";
     leaf "isDumpingClassList0" "()Z" => || false;
     leaf "isDumpingArchive0" "()Z" => || false;
+    leaf "getCDSConfigStatus" "()I" => || if is_recording() { DUMPING_STATIC_ARCHIVE } else { 0 };
+    leaf "needsClassInitBarrier0" "(Ljava/lang/Class;)Z" => |class: Obj<'_>| !class.mirrored_class().is_initialised();
     leaf "isSharingEnabled0" "()Z" => || false;
     leaf "getRandomSeedForDumping" "()J" => || if is_recording() { salt::FIXED_SEED } else { 0 };
     entry "initializeFromArchive" "(Ljava/lang/Class;)V" => initialise_classes_for;
@@ -30,6 +32,9 @@ pub(super) static CDS: NativeTable = natives! { "jdk/internal/misc/CDS";
 /// Besides the options for modules, these change what the JDK builds.
 const DECISIVE_PROPERTIES: [&str; 3] =
     ["jdk.boot.class.path.append", "jdk.system.module.finder.disableFastPath", "java.lang.Integer.IntegerCache.high"];
+
+/// Told this, a JDK that does not always do so leaves its boot layer where an archive would take it from.
+const DUMPING_STATIC_ARCHIVE: i32 = 1 << 2;
 
 enum Role {
     Using(Initialisers),
@@ -68,6 +73,7 @@ pub(super) fn open(t: &mut Thread) -> JResult<()> {
             None => log(format_args!("not used: it does not fit the heap")),
         }
     } else if vm().cache.wants_boot_archive() {
+        salt::expect_renewal();
         _ = ROLE.set(Role::Recording);
     }
     Ok(())

@@ -1,0 +1,19 @@
+//! The messages that HotSpot has reworded since JDK 17.
+
+use phin_classfile::descriptor::java_type;
+use phin_classfile::mutf8::to_string_lossy as text;
+
+use super::origin::name;
+use crate::{Class, LinkProblem};
+
+impl<C: Class> LinkProblem<C> {
+    /// As [`message`](Self::message), in the words of the JDK with this feature version.
+    pub fn message_on(&self, feature_version: u32) -> String {
+        match (self, feature_version) {
+            (LinkProblem::NoSuchField { named, name: field, descriptor }, 21..) => {
+                format!("Class {} does not have member field '{} {}'", name(*named), java_type(descriptor), text(field))
+            }
+            _ => self.message(),
+        }
+    }
+}
