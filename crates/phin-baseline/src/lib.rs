@@ -1,8 +1,8 @@
 //! The baseline compiler: one pass from bytecode to machine code, at a method's first call.
 //!
-//! The plain flavour of the code is a pure function of the class file. It is position-independent and never
-//! patched, and reaches everything else through the method's resolution table and the thread. The profiling flavour
-//! has the same frame and the same table, and also counts what it sees for the optimiser.
+//! The code is a pure function of the class file. It is position-independent and never patched, and reaches everything
+//! else through the method's resolution table and the thread. Beside the plain flavour there is a profiling one, with
+//! the same frame and the same table, which also counts what it sees for the optimiser.
 //!
 //! `phin_abi::baseline_frame` gives the frame's layout. Since every bytecode boundary has that one form, the VM can
 //! enter profiling code at any of them.

@@ -1,5 +1,7 @@
 //! Where the profiling flavour keeps its counts: an array of 32-bit words, with a record for some instructions.
 
+use std::borrow::Cow;
+
 use phin_abi::TypeCounts;
 use phin_classfile::bytecode::{Instruction, Kind, instructions};
 
@@ -50,36 +52,47 @@ impl Record {
     }
 }
 
+/// Marks a record that is a `TypeCounts`, beside its first word.
+const TYPES: u32 = 1 << 31;
+
+/// `[bci, first word]` for each record in order, and then for the end.
 #[derive(Debug)]
-pub struct ProfileLayout {
-    /// `(bci, whether it is a TypeCounts, first word)`, sorted.
-    records: Box<[(u16, bool, u32)]>,
-    words: usize,
-}
+pub struct ProfileLayout(Cow<'static, [[u32; 2]]>);
 
 impl ProfileLayout {
     pub fn of(code: &[u8]) -> ProfileLayout {
-        let mut words = INVOCATIONS + 1;
-        let records = instructions(code).flatten().filter_map(|(bci, instruction)| {
-            let record = Record::of(&instruction)?;
-            words += record.words();
-            Some((bci as u16, record == Record::Types, (words - record.words()) as u32))
-        });
-        ProfileLayout { records: records.collect(), words }
+        let (mut words, mut records) = (INVOCATIONS as u32 + 1, Vec::new());
+        for (bci, instruction) in instructions(code).flatten() {
+            if let Some(record) = Record::of(&instruction) {
+                records.push([bci as u32, if record == Record::Types { words | TYPES } else { words }]);
+                words += record.words() as u32;
+            }
+        }
+        records.push([u32::MAX, words]);
+        ProfileLayout(records.into())
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0)
+    }
+
+    /// Uses in place, if it is aligned, what [`as_bytes`](Self::as_bytes) gave.
+    pub fn from_bytes(bytes: &'static [u8]) -> Option<ProfileLayout> {
+        bytemuck::try_cast_slice(bytes).ok().map(|records| ProfileLayout(Cow::Borrowed(records)))
     }
 
     pub fn words(&self) -> usize {
-        self.words
+        self.0.last().map_or(0, |end| end[1] as usize)
     }
 
     /// The first word of the record for the instruction at `bci`.
     pub fn record_at(&self, bci: usize) -> Option<usize> {
-        let index = self.records.binary_search_by_key(&bci, |record| record.0.into()).ok()?;
-        Some(self.records[index].2 as usize)
+        let index = self.0.binary_search_by_key(&bci, |record| record[0] as usize).ok()?;
+        Some((self.0[index][1] & !TYPES) as usize)
     }
 
     /// The first word of each `TypeCounts`.
     pub fn type_records(&self) -> impl Iterator<Item = usize> {
-        self.records.iter().filter(|record| record.1).map(|record| record.2 as usize)
+        self.0.iter().filter(|record| record[1] & TYPES != 0).map(|record| (record[1] & !TYPES) as usize)
     }
 }

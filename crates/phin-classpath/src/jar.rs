@@ -73,7 +73,6 @@ struct Entry<'a> {
     name: &'a [u8],
     flags: u16,
     method: u16,
-    crc: u32,
     /// The size, the compressed size and the local header's offset, in the order in which zip64 widens them.
     numbers: [u32; 3],
     extra: &'a [u8],
@@ -112,9 +111,10 @@ impl Jar {
         self.directory()?.lookup(name).map(|entry| Ok(entry.wide_numbers()?[0])).transpose()
     }
 
-    /// The CRC-32 of the entry called `name`, by the directory's word.
-    pub fn crc(&self, name: &[u8]) -> io::Result<Option<u32>> {
-        Ok(self.directory()?.lookup(name).map(|entry| entry.crc))
+    /// The entry called `name` as it lies in the archive, compressed or not.
+    pub fn read_packed(&self, name: &[u8]) -> io::Result<Option<Vec<u8>>> {
+        let range = self.directory()?.lookup(name).map(|entry| self.packed_range(&entry)).transpose()?;
+        range.map(|(offset, length)| self.file.read(offset, length)).transpose()
     }
 
     /// How many bytes the first look-up reads and keeps.
@@ -287,16 +287,14 @@ impl<'a> Entry<'a> {
         *rest = record(rest.0, DIRECTORY_ENTRY)?;
         rest.take(4)?; // Versions.
         let (flags, method) = (rest.u16()?, rest.u16()?);
-        rest.take(4)?; // Time.
-        // Reading ignores the checksum, as the JDK's class loaders do.
-        let crc = rest.u32()?;
+        rest.take(8)?; // Time and checksum. The JDK's class loaders ignore both.
         let (packed_size, size) = (rest.u32()?, rest.u32()?);
         let (name_size, extra_size, comment_size) = (rest.u16()?, rest.u16()?, rest.u16()?);
         rest.take(8)?; // Disk and permissions.
         let offset = rest.u32()?;
         let (name, extra) = (rest.take(name_size.into())?, rest.take(extra_size.into())?);
         rest.take(comment_size.into())?;
-        Ok(Entry { name, flags, method, crc, numbers: [size, packed_size, offset], extra })
+        Ok(Entry { name, flags, method, numbers: [size, packed_size, offset], extra })
     }
 
     /// Each number that is all ones has its true value in the zip64 extra field.

@@ -12,7 +12,7 @@ use crate::object::Object;
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
-const INITIAL_EDEN: usize = 4 * MIB;
+const INITIAL_EDEN: usize = 2 * MIB;
 /// Eden may grow to this size however little is live, and beyond it in step with the live data.
 const EDEN_ALLOWANCE: usize = 128 * MIB;
 const MIN_OLD_HEADROOM: usize = 24 * MIB;
@@ -21,6 +21,8 @@ const GROW_ABOVE: f64 = 0.03;
 const SHRINK_BELOW: f64 = 0.003;
 /// The excess pause that buys eden another megabyte. Short runs never pay enough to grow it far.
 const PRICE_PER_MIB: Duration = Duration::from_micros(500);
+/// Added to that. A start's first pauses copy what will last, which a larger eden would not spare them.
+const PRICE_OF_GROWTH: Duration = Duration::from_millis(8);
 /// This many full collections in a row that each leave under 1% of the heap free count as exhaustion.
 const MAX_FUTILE_COLLECTIONS: u32 = 5;
 
@@ -103,7 +105,7 @@ impl Policy {
     /// Resizes eden after a collection that took `pause` out of the `period` since the one before it ended.
     pub fn resize_eden(&mut self, pause: Duration, period: Duration, used: usize) {
         self.excess_pause = (self.excess_pause + pause).saturating_sub(period.mul_f64(GROW_ABOVE));
-        let wanted = if self.excess_pause > PRICE_PER_MIB * (self.eden_capacity / MIB) as u32 {
+        let wanted = if self.excess_pause > PRICE_OF_GROWTH + PRICE_PER_MIB * (self.eden_capacity / MIB) as u32 {
             self.excess_pause = Duration::ZERO;
             self.eden_capacity * 2
         } else if self.excess_pause.is_zero() && pause < period.mul_f64(SHRINK_BELOW) {
@@ -173,8 +175,8 @@ mod tests {
     fn eden_follows_the_cost_of_collecting() {
         let mut policy = Policy::new(1024 * MIB, 0);
         assert_eq!(eden_after(&mut policy, 100, 200), INITIAL_EDEN);
-        assert_eq!(eden_after(&mut policy, 6, 1000), 2 * INITIAL_EDEN);
-        assert_eq!(eden_after(&mut policy, 200, 1000), EDEN_ALLOWANCE);
+        assert_eq!(eden_after(&mut policy, 14, 1000), 2 * INITIAL_EDEN);
+        assert_eq!(eden_after(&mut policy, 300, 1000), EDEN_ALLOWANCE);
         assert_eq!(eden_after(&mut policy, 300, 10), INITIAL_EDEN);
     }
 

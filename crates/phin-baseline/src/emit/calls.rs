@@ -4,7 +4,7 @@ use phin_abi::{REGISTER_ARGUMENTS, Stub, baseline_frame, class, method, object, 
 use phin_asm::Condition::*;
 use phin_asm::Reg::{Rax, Rbp, Rbx, Rcx, Rdx, Rsp};
 use phin_asm::Size::{S8, S32, S64};
-use phin_asm::{Alu, JAVA_ARGUMENTS, Mem, THREAD};
+use phin_asm::{Alu, JAVA_ARGUMENTS, THREAD};
 use phin_classfile::bytecode::{InvokeKind, Kind, ValueType};
 use phin_classfile::{CpIndex, descriptor};
 
@@ -43,8 +43,8 @@ impl Emitter<'_> {
             self.lock_height();
             self.a.store(S32, Rbp.at(baseline_frame::LOCK_HEIGHT), Rax);
         }
-        if let Some((_, address)) = self.profile {
-            self.a.inc(S32, Mem::absolute(address as i32 + 4 * INVOCATIONS as i32));
+        if let Some(address) = self.profile_word(|_| Some(INVOCATIONS)) {
+            self.a.inc(S32, address);
         }
         let expired = self.tick();
         let fine = self.a.skip_if(AboveEqual);
@@ -141,7 +141,9 @@ impl Emitter<'_> {
             self.count(0)
         }
         self.resolve(callee.map(|callee| callee.1), 1);
-        if kind.has_receiver() {
+        // A constructor's receiver is never null.
+        let is_constructor = kind == InvokeKind::Special && callee.and_then(|callee| self.class.member_ref(callee.1)).is_some_and(|member| member.name == b"<init>");
+        if kind.has_receiver() && !is_constructor {
             let receiver = self.read(first, Rcx);
             self.null_check_next();
             self.a.test(S32, Rax, field(receiver, object::CLASS));

@@ -13,9 +13,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use phin_abi::{Stub, baseline_frame};
-use phin_asm::Reg::{Rax, Rbx};
+use phin_asm::Reg::{Rax, Rbx, Rcx};
 use phin_asm::Size::S32;
-use phin_asm::{Assembler, Condition, Label, Mem, Reg, THREAD};
+use phin_asm::{Assembler, Condition, Label, Mem, THREAD};
 use phin_classfile::bytecode::{Instruction, decode};
 use phin_classfile::{ClassFile, Code, CpIndex, Method};
 use rustc_hash::FxHashMap;
@@ -55,7 +55,7 @@ struct Emitter<'a> {
     method: Method<'a>,
     code: Code<'a>,
     frame: FrameLayout,
-    profile: Option<(&'a ProfileLayout, u32)>,
+    profile: Option<&'a ProfileLayout>,
     subroutines: Option<FrameMaps>,
     table_words: usize,
     bci: usize,
@@ -65,12 +65,12 @@ struct Emitter<'a> {
 }
 
 impl Compiler {
-    /// Gives the code, which lasts until the next call, and its description. With a `profile` (its layout and its
-    /// address) the code is of the profiling flavour.
+    /// Gives the code, which lasts until the next call, and its description. With a `profile`, the code is of
+    /// the profiling flavour.
     pub fn compile(
         &mut self,
         method: Method<'_>,
-        profile: Option<(&ProfileLayout, u32)>,
+        profile: Option<&ProfileLayout>,
     ) -> Result<(&[u8], CodeMap), Malformed> {
         let code =
             method.code().filter(|code| code.bytes.len() <= usize::from(u16::MAX)).ok_or(Malformed { bci: 0 })?;
@@ -86,7 +86,7 @@ impl Compiler {
             frame,
             profile,
             subroutines: frame.tagged.then(|| FrameMaps::of(method, &code)),
-            table_words: baseline_frame::TABLE_CLASS as usize / 4 + 1,
+            table_words: baseline_frame::TABLE_PROFILE as usize / 4 + 1,
             bci: 0,
             depth: 0,
             malformed: false,
@@ -279,23 +279,26 @@ impl Emitter<'_> {
         address
     }
 
-    /// In the profiling flavour, the address of a word of the current instruction's record.
-    fn profile_word(&self, word: usize) -> Option<i32> {
-        let (layout, address) = self.profile?;
-        Some(address as i32 + 4 * (layout.record_at(self.bci)? + word) as i32)
+    /// In the profiling flavour, the address of a word of the profile. Uses `rcx`.
+    fn profile_word(&mut self, word: impl FnOnce(&ProfileLayout) -> Option<usize>) -> Option<Mem> {
+        let word = word(self.profile?)?;
+        self.a.mov(S32, Rcx, Rbx.at(baseline_frame::TABLE_PROFILE));
+        Some(Rcx.at(4 * word as i32))
     }
 
-    /// Changes the flags.
+    /// Counts in a word of the current instruction's record. Changes the flags.
     fn count(&mut self, word: usize) {
-        if let Some(address) = self.profile_word(word) {
-            self.a.inc(S32, Mem::absolute(address));
+        let bci = self.bci;
+        if let Some(address) = self.profile_word(|layout| Some(layout.record_at(bci)? + word)) {
+            self.a.inc(S32, address);
         }
     }
 
     fn count_type(&mut self, value: usize) {
-        if let Some(address) = self.profile_word(0) {
+        let bci = self.bci;
+        if let Some(address) = self.profile_word(|layout| layout.record_at(bci)) {
+            self.a.lea(S32, Rcx, address);
             self.copy_to(Rax, value);
-            self.a.mov_imm(Reg::Rcx, address.into());
             self.call_stub(Stub::ProfileType);
         }
     }

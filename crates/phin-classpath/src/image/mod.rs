@@ -20,6 +20,7 @@ const HASH_PRIME: u32 = 0x0100_0193;
 /// A run-time image, mapped for the life of the process.
 #[derive(Clone, Copy)]
 pub struct JdkImage {
+    bytes: &'static [u8],
     redirects: &'static [[u8; 4]],
     offsets: &'static [[u8; 4]],
     locations: &'static [u8],
@@ -66,12 +67,18 @@ impl JdkImage {
         let locations_size = image.u32()? as usize;
         let strings_size = image.u32()? as usize;
         Ok(JdkImage {
+            bytes,
             redirects: image.take(table_size)?.as_chunks().0,
             offsets: image.take(table_size)?.as_chunks().0,
             locations: image.take(locations_size)?,
             strings: image.take(strings_size)?,
             resources: image.0,
         })
+    }
+
+    /// The whole file.
+    pub fn bytes(&self) -> &'static [u8] {
+        self.bytes
     }
 
     /// The resource at `path` (such as `java/lang/Object.class`) in `module`. It is borrowed unless the image is

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use phin_baseline::CodeMap;
+use phin_baseline::profile::ProfileLayout;
 use phin_cache::{Key, hash, wide_hash};
-use phin_classfile::{ClassFile, FormatError, ParseOptions};
+use phin_classfile::{ClassFile, FormatError, Method, ParseOptions};
 
 use super::provenance::Claim;
 use super::{Cache, Kind};
@@ -13,11 +14,16 @@ use crate::loading::Source;
 const CLASS_MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
 
 /// Names the bytes of a class that the cache holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 pub struct ClassKey(Key);
 
 fn image_key(module: &[u8], name: &[u8]) -> Key {
     hash(name, Kind::ImageClass.key(module))
+}
+
+fn code_kind(profiling: bool) -> Kind {
+    if profiling { Kind::ProfilingCode } else { Kind::PlainCode }
 }
 
 impl Cache {
@@ -50,8 +56,12 @@ impl Cache {
 
         let file = ClassFile::parse(bytes, options)?;
         // Whether a preview class is acceptable depends on the command line.
-        let claim = Claim::of(source).filter(|_| file.version().minor != u16::MAX);
-        session.log(|| format!("miss: {} from {source:?}", String::from_utf8_lossy(file.name())));
+        let claim = Claim::of(source).or_else(|| session.trail.lock().guess(key, file.name()));
+        let claim = claim.filter(|_| file.version().minor != u16::MAX);
+        session.log(|| {
+            let reason = if claim.is_some() { "these bytes are new" } else { "it comes from no local file, so it is never kept" };
+            format!("miss: {}: {reason}", String::from_utf8_lossy(file.name()).escape_debug())
+        });
         let stored = claim.and_then(|claim| {
             let stored = session.store.add(key, key, &[&file.tables(), file.bytes()])?;
             session.add_claim(key, claim, stored);
@@ -60,24 +70,48 @@ impl Cache {
         Ok(stored.map_or((file, None), |stored| (stored, Some(ClassKey(key)))))
     }
 
+    fn part(&self, kind: Kind, class: ClassKey, index: usize) -> Option<&'static [u8]> {
+        self.store()?.get(kind.key_within(class.0, index))
+    }
+
+    fn add_part(&self, kind: Kind, class: ClassKey, index: usize, parts: &[&[u8]]) -> Option<&'static [u8]> {
+        self.store()?.add(kind.key_within(class.0, index), class.0, parts)
+    }
+
     /// What a successful verification of the class asked.
     pub(crate) fn transcript(&self, class: ClassKey) -> Option<&'static [u8]> {
-        self.store()?.get(Kind::Transcript.key_within(class.0, 0))
+        self.part(Kind::Transcript, class, 0)
     }
 
     pub(crate) fn add_transcript(&self, class: ClassKey, transcript: &[u8]) {
-        self.store().and_then(|store| store.add(Kind::Transcript.key_within(class.0, 0), class.0, &[transcript]));
+        self.add_part(Kind::Transcript, class, 0, &[transcript]);
     }
 
-    /// A method's plain baseline code, ready to run where it lies.
-    pub(crate) fn code(&self, class: ClassKey, method: usize) -> Option<(&'static [u8], CodeMap)> {
-        CodeMap::split_stored(self.store()?.get(Kind::Code.key_within(class.0, method))?)
+    /// A method's baseline code, ready to run where it lies.
+    pub(crate) fn code(&self, class: ClassKey, method: usize, profiling: bool) -> Option<(&'static [u8], CodeMap)> {
+        CodeMap::split_stored(self.part(code_kind(profiling), class, method)?)
     }
 
     /// Gives the copy to run.
-    pub(crate) fn add_code(&self, class: ClassKey, method: usize, code: &[u8], map: &CodeMap) -> Option<(&'static [u8], CodeMap)> {
-        let key = Kind::Code.key_within(class.0, method);
-        CodeMap::split_stored(self.store()?.add(key, class.0, &[code, &map.stored_after(code.len())])?)
+    pub(crate) fn add_code(&self, class: ClassKey, method: usize, profiling: bool, code: &[u8], map: &CodeMap) -> Option<(&'static [u8], CodeMap)> {
+        CodeMap::split_stored(self.add_part(code_kind(profiling), class, method, &[code, &map.stored_after(code.len())])?)
+    }
+
+    pub(crate) fn profile_layout(&self, class: Option<ClassKey>, method: Method<'_>) -> ProfileLayout {
+        let make = || ProfileLayout::of(method.code().map_or(&[], |code| code.bytes));
+        let stored = class.and_then(|class| {
+            let (kind, index) = (Kind::ProfileLayout, method.index());
+            self.part(kind, class, index).or_else(|| self.add_part(kind, class, index, &[make().as_bytes()]))
+        });
+        stored.and_then(ProfileLayout::from_bytes).unwrap_or_else(make)
+    }
+
+    pub(crate) fn profile(&self, class: ClassKey, method: usize) -> Option<&'static [u8]> {
+        self.part(Kind::Profile, class, method)
+    }
+
+    pub(crate) fn add_profile(&self, class: ClassKey, method: usize, parts: &[&[u8]]) {
+        self.add_part(Kind::Profile, class, method, parts);
     }
 
     /// What `input`, exactly one whole raw deflate stream, inflates to, if that is a class which the cache holds.
@@ -88,11 +122,18 @@ impl Cache {
     }
 
     pub fn note_inflated(&self, input: &[u8], output: &[u8]) {
-        if let Some(store) = self.store().filter(|_| output.starts_with(&CLASS_MAGIC)) {
+        if let Some(session) = self.0.as_ref().filter(|_| output.starts_with(&CLASS_MAGIC)) {
             let ((key, check), class) = (stream_key(input), Kind::CheckedClass.key(output));
             // A class that is read but never defined has no record, and then this one is not saved.
-            store.add(key, class, &[&check, &class.to_le_bytes()]);
+            if session.store.add(key, class, &[&check, &class.to_le_bytes()]).is_some() {
+                session.trail.lock().inflated.insert(class);
+            }
         }
+    }
+
+    /// The program is opening this file.
+    pub fn note_opened(&self, path: &[u8]) {
+        self.0.iter().for_each(|session| session.trail.lock().note_opened(path));
     }
 }
 

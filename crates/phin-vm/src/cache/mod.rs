@@ -29,13 +29,19 @@ enum Kind {
     CheckedClass,
     /// By class: the verifier's questions and their answers.
     Transcript,
-    /// By class and method: plain baseline code, then its map.
-    Code,
+    /// By class and method: baseline code of either flavour, then its map.
+    PlainCode,
+    ProfilingCode,
+    ProfileLayout,
+    /// By class and method: what an earlier run counted. This alone is no pure function, but it only guides the optimiser.
+    Profile,
     /// By the hash of a deflate stream: the rest of that hash, and the key of the class that it inflates to.
     Inflated,
     BootArchive,
     /// The name and hash of each class of the image that went into the pack.
     ImageDigests,
+    /// Not empty if the run that wrote the pack also built the boot archive, and so used much that no later run will.
+    Provisional,
 }
 
 impl Kind {

@@ -3,14 +3,21 @@
 //! A decrypted, downloaded or generated class may hold secrets, and a loader may give it any code source. So the source
 //! is only a claim, which is checked against the file before a pack is written.
 
+use std::collections::{BTreeSet, VecDeque};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use phin_cache::Key;
 use phin_classfile::ClassFile;
 use phin_classpath::{Jar, JdkImage};
+use rustc_hash::FxHashSet;
 
 use crate::loading::Source;
+
+/// A class is defined soon after it is read; other threads may read a few in between.
+const RECENT_CLASS_FILES: usize = 16;
+const MOST_ARCHIVES: usize = 512;
 
 /// Where a class is said to come from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +26,43 @@ pub(super) enum Claim {
     Image(Box<[u8]>),
     /// A folder or an archive, and perhaps a folder or an archive within that.
     File(PathBuf, Box<[u8]>),
+    /// Any archive that the program has opened.
+    OpenedArchive,
+}
+
+/// What the program has read, from which a claim can be guessed for a class without a code source.
+#[derive(Default)]
+pub(super) struct Trail {
+    class_files: VecDeque<Box<[u8]>>,
+    archives: BTreeSet<PathBuf>,
+    /// The classes that have come out of a deflate stream.
+    pub inflated: FxHashSet<Key>,
+}
+
+impl Trail {
+    pub(super) fn note_opened(&mut self, path: &[u8]) {
+        if let Some(stem) = path.strip_suffix(b".class") {
+            self.class_files.truncate(RECENT_CLASS_FILES - 1);
+            self.class_files.push_front(stem.into());
+        } else if self.archives.len() < MOST_ARCHIVES && [b".jar", b".war", b".zip"].iter().any(|end| path.ends_with(*end)) {
+            self.archives.insert(OsStr::from_bytes(path).into());
+        }
+    }
+
+    pub(super) fn guess(&self, key: Key, name: &[u8]) -> Option<Claim> {
+        let mut folders = self.class_files.iter().filter_map(|stem| stem.strip_suffix(name));
+        let folder = folders.find(|folder| folder.is_empty() || folder.ends_with(b"/"));
+        let in_folder = folder.map(|folder| Claim::File(Path::new(".").join(OsStr::from_bytes(folder)), Box::default()));
+        in_folder.or_else(|| self.inflated.contains(&key).then_some(Claim::OpenedArchive))
+    }
+
+    /// The places that a claim stands for.
+    pub(super) fn expand(&self, claim: Claim) -> Vec<Claim> {
+        match claim {
+            Claim::OpenedArchive => self.archives.iter().map(|path| Claim::File(path.clone(), Box::default())).collect(),
+            other => vec![other],
+        }
+    }
 }
 
 impl Claim {
@@ -44,6 +88,7 @@ impl Claim {
     pub(super) fn open<'a>(&'a self, image: &'a JdkImage) -> Option<Place<'a>> {
         Some(match self {
             Claim::Image(module) => Place::Image(image, module),
+            Claim::OpenedArchive => return None,
             Claim::File(path, _) if path.is_dir() => Place::Folder(path),
             Claim::File(path, inner) => {
                 // Opening a pipe or a device could block.
@@ -73,11 +118,15 @@ impl Place<'_> {
                 let path = folder.join(OsStr::from_bytes(&name));
                 path.is_file() && std::fs::read(path).is_ok_and(|bytes| bytes == file.bytes())
             }
-            // The directory's size and checksum tell another class apart, and cost far less than inflating.
             Place::Archive(jar, folder) => {
-                let wanted = (Some(file.bytes().len() as u64), Some(crc32fast::hash(file.bytes())));
-                let listed = |name: &[u8]| (jar.size(name).ok().flatten(), jar.crc(name).ok().flatten());
-                let has = |folder: &[u8]| listed(&[folder, &name].concat()) == wanted;
+                // Most streams have been inflated already, and the cache knows to what.
+                let is_known = |packed: Vec<u8>| packed == file.bytes() || crate::vm().cache.inflated(&packed) == Some(file.bytes());
+                let has = |folder: &[u8]| {
+                    let name = [folder, &name].concat();
+                    jar.size(&name).is_ok_and(|size| size == Some(file.bytes().len() as u64))
+                        && (jar.read_packed(&name).ok().flatten().is_some_and(is_known)
+                            || jar.read(&name).is_ok_and(|bytes| bytes.as_deref() == Some(file.bytes())))
+                };
                 let releases = 9..=crate::vm().jdk.feature_version();
                 has(folder) || releases.into_iter().any(|release| has(format!("META-INF/versions/{release}/").as_bytes()))
             }

@@ -18,7 +18,7 @@ use phin_classpath::{Jdk, JdkImage};
 use phin_options::{Action, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::provenance::Claim;
+use super::provenance::{Claim, Trail};
 use super::{Cache, IMAGE_OWNER, Kind, hash_all};
 use crate::vm;
 
@@ -32,12 +32,14 @@ const EARLY_SAVE: Duration = Duration::from_secs(20);
 
 pub(super) struct Session {
     pub store: Store,
+    pub trail: Mutex<Trail>,
     folder: Folder,
     image: JdkImage,
     stamp: Stamp,
     /// The names of the JDK's pack and of the program's.
     jdk_pack: u64,
     program_pack: u64,
+    is_program_pack: bool,
     /// The pack is right, but finding that out was slow.
     stamp_is_stale: bool,
     logs: bool,
@@ -103,21 +105,23 @@ impl Session {
                 Ok(_) => format!("using {whose} pack {name:016x}"),
                 Err(rejection) => format!("{whose} pack is not used: {rejection}"),
             });
-            opened.ok()
+            opened.ok().map(|stamp| (stamp, name))
         });
         let stamp = Stamp { build, inputs: image_stamp(jdk) };
-        let stamp_is_stale = found.is_some_and(|found| found != stamp);
+        let stamp_is_stale = found.is_some_and(|found| found.0 != stamp);
         if stamp_is_stale && !store.get(Kind::ImageDigests.key(b"")).is_some_and(|digests| image_matches(&image, digests)) {
             log(logs, || "the pack is not used after all: the JDK has changed".into());
             store.disown_pack();
         }
         Ok(Session {
             store,
+            trail: Mutex::default(),
             folder,
             image,
             stamp,
             jdk_pack,
             program_pack,
+            is_program_pack: found.is_some_and(|found| found.1 == program_pack),
             stamp_is_stale,
             logs,
             forced: options.switches.fill_cache,
@@ -150,18 +154,23 @@ impl Session {
         let _alone = self.saving.lock();
         let (used, added) = self.store.traffic();
         self.log(|| format!("read {} KB, and made {} KB more", used >> 10, added >> 10));
-        if !(self.forced || self.stamp_is_stale || self.store.is_damaged() || added >= LEAST_ADDED.max(used / LEAST_FRACTION)) {
+        let provisional = Kind::Provisional.key(b"");
+        let is_untidy = self.is_program_pack && self.store.get(provisional).is_some_and(|mark| !mark.is_empty());
+        let has_grown = added >= LEAST_ADDED.max(used / LEAST_FRACTION);
+        if !(self.forced || self.stamp_is_stale || self.store.is_damaged() || is_untidy || has_grown) {
             return;
         }
+        vm().jit.remember_profiles();
         let (mut local, mut digests) = (FxHashSet::from_iter([IMAGE_OWNER]), Vec::new());
         let known = self.store.has_pack().then(|| self.store.get(Kind::ImageDigests.key(b"")));
         // Without its digests, what came from the old pack could not be checked against a changed JDK.
         let digests_are_whole = known.is_none_or(|known| known.inspect(|known| digests.extend_from_slice(known)).is_some());
         for (claim, classes) in self.claims.lock().clone() {
-            let place = claim.open(&self.image);
+            let candidates = self.trail.lock().expand(claim.clone());
+            let places: Vec<_> = candidates.iter().filter_map(|candidate| candidate.open(&self.image)).collect();
             for (key, file) in classes.into_iter().filter_map(|(key, stored)| Some((key, ClassFile::from_tables(stored)?))) {
-                if !place.as_ref().is_some_and(|place| place.holds(&file)) {
-                    self.log(|| format!("not saved: {} is not in {claim:?}", String::from_utf8_lossy(file.name())));
+                if !places.iter().any(|place| place.holds(&file)) {
+                    self.log(|| format!("not saved: {}: its code source does not hold these bytes", String::from_utf8_lossy(file.name()).escape_debug()));
                     continue;
                 }
                 local.insert(key);
@@ -171,10 +180,11 @@ impl Session {
             }
         }
 
-        let extra = [(Kind::ImageDigests.key(b""), &*digests)];
+        let built_archive = !self.store.is_stored(Kind::BootArchive.key(b"")) && vm().cache.boot_archive().is_some();
+        let extra = [(provisional, &[1][..built_archive.into()]), (Kind::ImageDigests.key(b""), &*digests)];
         let write = |name: u64, end: usize| {
             let approved = |owner| local.contains(&owner) || self.store.is_stored(owner);
-            let extra = if digests_are_whole { &extra[..] } else { &[] };
+            let extra = if digests_are_whole { &extra[..] } else { &extra[..1] };
             let selection = Selection { extra, span: 0..end, approved: &approved, keep_unused: name == self.program_pack };
             let saved = self.store.save(&self.folder, name, self.stamp, selection);
             self.log(|| saved.map_or_else(|error| format!("cannot write a pack: {error}"), |size| format!("wrote {name:016x}, {} KB", size >> 10)));
