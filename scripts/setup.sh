@@ -42,12 +42,19 @@ require_toolchain() {
 
 require_test_tools() {
     local jars=${JARS:-/usr/share/java}
-    require zip=zip unzip=unzip libasm-java="$jars/asm.jar" libh2-java="$jars/h2.jar" clojure="$jars/clojure.jar" \
+    require bsdutils=script zip=zip unzip=unzip libasm-java="$jars/asm.jar" libh2-java="$jars/h2.jar" clojure="$jars/clojure.jar" \
         libtomcat10-embed-java="$jars/tomcat10-embed-core.jar" libtomcat10-java="$jars/tomcat10-annotations-api.jar" \
         libbyte-buddy-java="$jars/byte-buddy.jar" libecj-java="$jars/ecj.jar" libguava-java="$jars/guava.jar" \
         libjackson2-databind-java="$jars/jackson-databind.jar" libjacoco-java="$jars/org.jacoco.core.jar" \
         libmockito-java="$jars/mockito-core.jar" librhino-java="$jars/js.jar" \
         libspring-context-java="$jars/spring3-context.jar" libxerial-sqlite-jdbc-java="$jars/sqlite-jdbc.jar"
+}
+
+# Installs the pinned tools that check the page of phin trace.
+require_page_tools() {
+    local web=crates/phin-trace/web
+    require nodejs=node npm=npm
+    [[ $web/node_modules/.package-lock.json -nt $web/package-lock.json ]] || npm ci --prefix "$web" --no-audit --no-fund
 }
 
 # Builds the VM, and sets PHIN to its path.

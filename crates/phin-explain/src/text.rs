@@ -61,7 +61,7 @@ pub fn abridged(items: impl IntoIterator<Item = String>, limit: usize) -> Vec<St
     shown
 }
 
-pub(crate) fn counted(count: usize, one: &str, many: &str) -> String {
+pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 

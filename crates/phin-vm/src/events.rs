@@ -1,11 +1,13 @@
-//! The one point through which observers learn what happens to classes and to the heap.
+//! What the host and the [observer](crate::observer) are told of classes and of the heap.
+
+use std::fmt::Display;
 
 use phin_heap::{Collection, Statistics};
 
 use crate::ClassRef;
 use crate::loading::Source;
 
-/// An observer runs inside the VM, perhaps with the world stopped: it may read records but not touch objects.
+/// A listener runs inside the VM, perhaps with the world stopped: it may read records but not touch objects.
 #[derive(Clone, Copy)]
 pub enum Event<'a> {
     ClassLoaded {
@@ -21,4 +23,6 @@ pub enum Event<'a> {
     },
     /// The heap or the metadata limit is exhausted, and this is the error's message.
     OutOfMemory(&'static str),
+    /// The process is about to end without shutting down. The heap may be corrupt, and locks may be held for good.
+    Aborting(&'a dyn Display),
 }

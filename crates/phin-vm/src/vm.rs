@@ -15,6 +15,7 @@ use crate::jit::Jit;
 use crate::loading::Loaders;
 use crate::metadata::Metadata;
 use crate::object::{Collector, Globals, Strings};
+use crate::observer::observer;
 use crate::thread::Threads;
 use crate::{Event, Host};
 
@@ -92,7 +93,8 @@ impl Vm {
         VM.get().is_some()
     }
 
-    pub(crate) fn report(&self, event: Event<'_>) {
+    pub fn report(&self, event: Event<'_>) {
+        observer().inspect(|observer| observer.observe(event));
         self.host.observe(event);
     }
 

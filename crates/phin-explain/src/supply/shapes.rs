@@ -240,6 +240,16 @@ impl SearchPath {
         Ok(first)
     }
 
+    /// Adds the entry that has this [label](Entry::label), which is how a running loader's URL is mirrored.
+    pub fn add_labelled(&mut self, loader: LoaderId, label: &str) -> io::Result<()> {
+        let Some((archive, inner)) = label.split_once("!/") else { return self.add_path(loader, label.as_ref(), None) };
+        let outer = Outer { label: archive.to_owned(), store: Store::open(archive.as_ref())? };
+        match outer.store.size(inner.as_bytes()) {
+            Some(_) => self.add_nested(loader, &outer, inner.as_bytes(), None).map(drop),
+            None => self.add_folder(loader, &outer, format!("{inner}/").as_bytes()).map(drop),
+        }
+    }
+
     fn outer(&self, id: EntryId) -> Outer {
         Outer { label: self.entry(id).label.clone(), store: self.entry(id).store.clone() }
     }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use phin_classfile::mutf8;
+use phin_vm::observer::Milestone;
 use phin_vm::{Handle, KnownField, KnownMethod, Reference, Thread};
 
 use super::Status;
@@ -29,6 +30,7 @@ pub(super) unsafe extern "C" fn exception_describe(env: crate::boundary::Env) {
             _ = write!(io::stderr(), "Exception in thread \"{name}\" ");
             _ = PRINT_STACK_TRACE.call(t, &[exception.into()]);
             clear(t);
+            t.reach(Milestone::Uncaught(exception));
         }
     };
     // SAFETY: C code passes the environment of its own thread.

@@ -7,6 +7,7 @@ use phin_classfile::Constant;
 
 use super::{ClassRef, State};
 use crate::exception::MESSAGE;
+use crate::observer::{Activity, Refusal, Step};
 use crate::{Event, Handle, JResult, KnownField, KnownMethod, Reference, Thread, Thrown, errors, vm};
 
 static THREAD_NAME: KnownField<Reference> = KnownField::new("java/lang/Thread", "name");
@@ -47,7 +48,11 @@ impl Thread {
                 }
                 State::Initialising => {
                     drop(guard);
-                    self.blocking(|| finished.wait_while(&mut lock.lock(), |()| class.state() == State::Initialising));
+                    let wait = || finished.wait_while(&mut lock.lock(), |()| class.state() == State::Initialising);
+                    self.step(Step::Await(class), |t| {
+                        t.blocking(wait);
+                        Ok(())
+                    })?;
                 }
                 State::Loaded | State::Linked => {
                     class.initialiser.store(me, Relaxed);
@@ -56,9 +61,14 @@ impl Thread {
             }
         }
 
-        let supertypes = self.set_constant_values(class).and_then(|()| self.initialise_supertypes(class));
-        let own_fault = supertypes.is_ok();
-        let failure = supertypes.and_then(|()| self.run_initialiser(class)).err().map(|thrown| self.catch(thrown));
+        let mut own_fault = false;
+        let outcome = self.step(Step::Initialise(class), |t| {
+            t.set_constant_values(class)?;
+            t.initialise_supertypes(class)?;
+            own_fault = true;
+            t.run_initialiser(class)
+        });
+        let failure = outcome.err().map(|thrown| self.catch(thrown));
         if let Some(exception) = failure {
             // Without the stand-in, the later error merely has no cause.
             _ = self.remember_failure(class, exception).map_err(|thrown| self.catch(thrown));
@@ -128,6 +138,7 @@ impl Thread {
     }
 
     fn throw_erroneous(&mut self, class: ClassRef) -> Thrown {
+        self.announce(Activity::Refusing(Refusal::Erroneous(class)));
         let cause = class.rare().initialisation_error.map_or(Handle::NULL, |cell| self.handle(cell.get(self)));
         self.throw_with(errors::NO_CLASS_DEF, Some(&format!("Could not initialize class {class:?}")), cause)
     }

@@ -8,12 +8,17 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use phin_verify::{Failure, LoadingOracle, Recorder};
 
 use super::{ClassRef, State};
+use crate::observer::Step;
 use crate::{JResult, Thread, vm};
 
 impl Thread {
     #[inline]
     pub fn link(&mut self, class: ClassRef) -> JResult<()> {
-        if class.state() == State::Loaded { self.scope(|t| t.link_loaded(class)) } else { Ok(()) }
+        if class.state() == State::Loaded { self.link_slowly(class) } else { Ok(()) }
+    }
+
+    fn link_slowly(&mut self, class: ClassRef) -> JResult<()> {
+        self.step(Step::Link(class), |t| t.scope(|t| t.link_loaded(class)))
     }
 
     fn link_loaded(&mut self, class: ClassRef) -> JResult<()> {
@@ -22,7 +27,7 @@ impl Thread {
             self.link(supertype)?;
         }
         if !class.trusted {
-            self.verify(class)?;
+            self.step(Step::Verify(class), |t| t.verify(class))?;
         }
         if !class.loader.is_boot() {
             phin_link::constrain_overrides(self, class)?;

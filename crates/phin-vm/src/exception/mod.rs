@@ -9,6 +9,7 @@ pub use backtrace::{Backtrace, TraceEntry};
 
 use crate::execution::fatal;
 use crate::metadata::RootCell;
+use crate::observer::Activity;
 use crate::{ClassRef, Event, Handle, KnownClass, KnownField, KnownMethod, LoaderRef, Obj, Reference, Thread, vm};
 
 /// An exception whose making keeps throwing others is given up at this depth.
@@ -100,6 +101,7 @@ impl Thread {
         self.record().exception.set(0);
         let thrown = self.scope(|t| make(t).map_or_else(|thrown| thrown, |made| t.throw_object(t.get(made))));
         depth.set(depth.get() - 1);
+        self.announce(Activity::Thrown(self.pending_exception()));
         thrown
     }
 

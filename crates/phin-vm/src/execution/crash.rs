@@ -12,7 +12,8 @@ use phin_abi::{Stub, space};
 use phin_baseline::Reason;
 
 use super::{BaselineFrame, Frames};
-use crate::{Thread, jit, vm};
+use crate::observer::observer;
+use crate::{Event, Thread, jit, vm};
 
 const SHOWN_FRAMES: usize = 40;
 
@@ -21,6 +22,7 @@ const SHOWN_FRAMES: usize = 40;
 pub fn fatal(reason: impl Display) -> ! {
     eprintln!("Error: phin cannot continue: {reason}");
     print_java_stack();
+    observer().inspect(|observer| observer.observe(Event::Aborting(&reason)));
     // SAFETY: `_exit` has no preconditions. Other threads are still running, so exit handlers must not.
     unsafe { libc::_exit(1) }
 }
@@ -32,6 +34,7 @@ fn crash(what: impl Display) -> ! {
         eprintln!("# Unless native code or Unsafe is at fault, please report this with the command that was run.\n#");
         print_java_stack();
         eprintln!("Native frames:\n{}", std::backtrace::Backtrace::force_capture());
+        observer().inspect(|observer| observer.observe(Event::Aborting(&what)));
     }
     // SAFETY: resets one signal's action, so that a program's own handler cannot stop the abort.
     unsafe { libc::signal(libc::SIGABRT, libc::SIG_DFL) };

@@ -6,6 +6,7 @@ use phin_link::LinkProblem;
 
 use super::modules::package_name;
 use super::{Definition, LoaderRef};
+use crate::observer::{Activity, Refusal, Step};
 use crate::{ClassRef, Handle, JResult, KnownMethod, Thread, Thrown, errors, vm};
 
 static LOAD_CLASS: KnownMethod =
@@ -53,15 +54,16 @@ impl Thread {
     pub fn load_class(&mut self, loader: LoaderRef, name: &[u8]) -> JResult<ClassRef> {
         match self.find_class(loader, name) {
             Ok(Some(class)) => Ok(class),
-            Ok(None) => Err(self.throw_not_found(name, None)),
+            Ok(None) => Err(self.throw_not_found(loader, name, None)),
             Err(thrown) if self.pending_is(&thrown, errors::CLASS_NOT_FOUND) => {
-                Err(self.throw_not_found(name, Some(thrown)))
+                Err(self.throw_not_found(loader, name, Some(thrown)))
             }
             Err(thrown) => Err(thrown),
         }
     }
 
-    fn throw_not_found(&mut self, name: &[u8], cause: Option<Thrown>) -> Thrown {
+    fn throw_not_found(&mut self, loader: LoaderRef, name: &[u8], cause: Option<Thrown>) -> Thrown {
+        self.announce(Activity::Refusing(Refusal::NotFound { loader, name }));
         self.scope(|t| {
             let cause = cause.map_or(Handle::NULL, |thrown| t.catch(thrown));
             t.throw_with(errors::NO_CLASS_DEF, Some(&mutf8::to_string_lossy(name)), cause)
@@ -90,13 +92,18 @@ impl Thread {
     pub fn find_class(&mut self, loader: LoaderRef, name: &[u8]) -> JResult<Option<ClassRef>> {
         self.find_through(name, |t, name| {
             let loader = loader.initiator(t);
-            loader.lookup(name).map_or_else(|| t.scope(|t| t.ask(loader, name)), |class| Ok(Some(class)))
+            let ask = || t.step(Step::Find { loader, name }, |t| t.scope(|t| t.ask(loader, name)));
+            loader.lookup(name).map_or_else(ask, |class| Ok(Some(class)))
         })
     }
 
     /// As [`find_class`](Self::find_class), but only among the classes that `loader` has already initiated.
     pub fn find_loaded_class(&mut self, loader: LoaderRef, name: &[u8]) -> JResult<Option<ClassRef>> {
-        self.find_through(name, |t, name| Ok(loader.initiator(t).lookup(name)))
+        self.find_through(name, |t, name| {
+            let class = loader.initiator(t).lookup(name);
+            t.announce_routine(Activity::Sought { loader, name, found: class.is_some() });
+            Ok(class)
+        })
     }
 
     fn find_through(

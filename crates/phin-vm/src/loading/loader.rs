@@ -148,6 +148,11 @@ impl LoaderRef {
 }
 
 impl Loader {
+    /// Unlike the record's address, this is never used again.
+    pub fn serial(&self) -> u64 {
+        self.serial
+    }
+
     #[inline]
     pub fn is_boot(&self) -> bool {
         self.kind == Kind::Boot

@@ -9,7 +9,7 @@ mod globals;
 mod strings;
 
 pub use access::{Obj, Reference};
-pub use collector::Collector;
+pub use collector::{Collector, Referrer};
 pub use globals::{Globals, Strength};
 pub use phin_heap::Scalar;
 pub use strings::Strings;
