@@ -54,7 +54,8 @@ fn is_in_arena(block: *mut u8) -> bool {
 
 /// Gives the arena to the calling thread, unless another has it.
 pub fn claim_arena() {
-    let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE);
+    let (protection, flags) =
+        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE);
     // SAFETY: the mapping is new, and the advice changes no contents.
     unsafe {
         let mapping = libc::mmap(null_mut(), ARENA_SIZE + HUGE_PAGE, protection, flags, -1, 0);
@@ -87,7 +88,9 @@ impl Arena {
         // SAFETY: a list holds free blocks, each of which starts with its link.
         match unsafe { self.free[class].get().as_ref() } {
             Some(block) => Some(self.free[class].replace(block.next).cast()),
-            None => (size <= self.end.get() - self.top.get()).then(|| self.top.replace(self.top.get() + size) as *mut u8),
+            None => {
+                (size <= self.end.get() - self.top.get()).then(|| self.top.replace(self.top.get() + size) as *mut u8)
+            }
         }
     }
 

@@ -28,7 +28,7 @@ fn every_run_records_the_same_bytes() {
         &["-cp", "secret.jar:/", "-Dpassword=secret", "-Duser.language=tr", "-Dfile.encoding=ISO-8859-1"],
         &["--add-opens", "java.base/java.lang=ALL-UNNAMED", "--enable-native-access=ALL-UNNAMED,jdk.compiler"],
         &["-ea", "-esa", "-Xmx16m", "-XX:ActiveProcessorCount=7"],
-        &["--gc-stress", "--verify-heap"],
+        &["--gc-stress=100", "--verify-heap"],
     ];
     for options in variations {
         let cache = tempdir().unwrap();

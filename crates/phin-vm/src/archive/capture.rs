@@ -136,7 +136,11 @@ impl<'t> Capture<'t> {
         let (mut image, mut interned) = (vec![0; self.size], Vec::new());
         for &object in &self.objects {
             let place = self.places[&object.raw()];
-            self.copy(object, indices[&object.class()], &mut image[(place as usize - 1) * ALIGNMENT..][..object.size()]);
+            self.copy(
+                object,
+                indices[&object.class()],
+                &mut image[(place as usize - 1) * ALIGNMENT..][..object.size()],
+            );
             if Some(object.class()) == classes::STRING.lookup() {
                 interned.extend(self.t.hash_if_interned(object).map(|hash| [hash, place]));
             }

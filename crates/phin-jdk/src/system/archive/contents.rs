@@ -66,7 +66,10 @@ fn capture(t: &Thread, holders: &[ClassRef], enum_class: ClassRef) -> Result<Vec
     by_holder.sort_unstable();
     // Running an enum's initialiser would make a second set of constants, so all its statics are archived instead.
     let enums: Vec<_> = capture.classes().iter().copied().filter(|class| class.is_subtype_of(enum_class)).collect();
-    enums.iter().flat_map(|&class| static_references(class)).try_for_each(|field| capture.add_static(field).map(drop))?;
+    enums
+        .iter()
+        .flat_map(|&class| static_references(class))
+        .try_for_each(|field| capture.add_static(field).map(drop))?;
 
     let mut writer = Writer::default();
     writer.words(by_holder.into_iter().flatten());

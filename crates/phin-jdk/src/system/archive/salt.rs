@@ -12,14 +12,20 @@ pub(super) const FIXED_SEED: i64 = 0x7068_696e;
 
 static COLLECTIONS: KnownClass = KnownClass::new("java/util/ImmutableCollections");
 
-/// No iteration is under way. Optimised code may have taken the salt for a constant, and then it has to stay.
+/// Keeps optimised code from taking the fixed salt for a constant.
+pub(super) fn expect_renewal() {
+    vm().jit.hold_back(true);
+}
+
+/// No iteration is under way.
 pub(super) fn renew(t: &mut Thread) -> JResult<()> {
     let class = COLLECTIONS.initialised(t)?;
     let offsets = class.offset_of_field("SALT32L").zip(class.offset_of_field("REVERSE"));
-    if let Some((salt, reverse)) = offsets.filter(|_| !vm().jit.has_started()) {
+    if let Some((salt, reverse)) = offsets {
         let random = RandomState::new().hash_one(());
         class.mirror(t).store(salt as usize, random >> 32, Relaxed);
         class.mirror(t).store(reverse as usize, random as u8 & 1, Relaxed);
     }
+    vm().jit.hold_back(false);
     Ok(())
 }
