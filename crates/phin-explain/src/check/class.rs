@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use phin_classfile::{AccessFlags, ClassFile, Method};
+use phin_classfile::{AccessFlags, ClassFile, CpIndex, Method};
 use phin_link::{Member, Origin, ancestry};
 
 use crate::supply::signature::Signing;
@@ -16,6 +16,8 @@ pub(super) struct Definition<'w> {
     pub path: &'w SearchPath,
     /// `None` for the array class.
     pub file: Option<ClassFile>,
+    /// Where its constants start, in a numbering of all classes' constants.
+    pub first_constant: usize,
     pub source: Source,
     /// `None` for the JDK's loaders, which never disagree with each other.
     pub loader: Option<LoaderId>,
@@ -41,6 +43,15 @@ pub(super) fn method_of(id: MethodId<'_>) -> Method<'_> {
 impl<'w> Class<'w> {
     pub fn internal_name(self) -> &'w [u8] {
         self.0.file.as_ref().map_or(ARRAY, ClassFile::name)
+    }
+
+    /// The slot for one of its constants in a table over all classes.
+    pub fn slot<T: Default + Clone>(self, table: &mut Vec<T>, index: CpIndex) -> &mut T {
+        let at = self.0.first_constant + index.index();
+        if table.len() <= at {
+            table.resize(at + 1, T::default());
+        }
+        &mut table[at]
     }
 
     pub fn package(self) -> &'w [u8] {

@@ -56,30 +56,40 @@ impl ErrorKind {
     }
 }
 
-/// What is tolerated on a path through the program: some errors, and some marks that say why.
+/// What is tolerated on a path through the program. `&` gives what two paths both tolerate.
+///
+/// There are three sets of errors: those tolerated in the running class, in the classes that it calls, and at any
+/// distance. Each holds the next. Above them lie two marks, for code that does not run at all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Guard(u32);
+pub(super) struct Guard(u64);
+
+const SET_WIDTH: u32 = ErrorKind::ALL.len() as u32 + 1;
+const WHOLE_SET: u64 = (1 << SET_WIDTH) - 1;
+/// The extra member of each set: the absence of a class, if a probe shows that the program expects it.
+const EXPECTED_ABSENCE: u64 = 1 << ErrorKind::ALL.len();
 
 impl Guard {
     pub const NONE: Self = Self(0);
-    /// Behind a static flag whose value is unknown, such as one that a system property sets.
-    pub const SWITCHED: Self = Self(1 << 23);
-    /// Under a `catch (Throwable)` that goes on running, at most one call away from the catching class.
-    pub const NEARBY: Self = Self(1 << 24);
-    /// Under such a `catch` in the class of the running method.
-    pub const HERE: Self = Self(1 << 25 | Self::NEARBY.0);
-    /// Behind a probe that fails on this class path.
-    pub const DISABLED: Self = Self((1 << 27) - 1);
-    pub const UNREACHED: Self = Self((1 << 28) - 1);
+    /// Behind a static field whose value is unknown, such as one that a system property sets.
+    pub const SWITCHED: Self = Self::at_any_distance(EXPECTED_ABSENCE);
     /// Code that a framework may call by reflection, having first made sure that its dependencies are present.
     pub const OPTIONAL: Self = Self(Self::of(ErrorKind::NoClassDefFound).0 | Self::of(ErrorKind::ClassNotFound).0);
+    /// Behind a probe that fails on this class path.
+    pub const DISABLED: Self = Self((2 << (3 * SET_WIDTH)) - 1);
+    pub const UNREACHED: Self = Self((4 << (3 * SET_WIDTH)) - 1);
+    const ANYTHING_NEARBY: Self = Self(WHOLE_SET | WHOLE_SET << SET_WIDTH);
 
-    pub const fn of(error: ErrorKind) -> Self {
-        Self(1 << error as u32)
+    const fn at_any_distance(set: u64) -> Self {
+        Self(set | set << SET_WIDTH | set << (2 * SET_WIDTH))
     }
 
-    const fn range(first: ErrorKind, last: ErrorKind) -> Self {
-        Self((Self::of(last).0 << 1) - Self::of(first).0)
+    pub const fn of(error: ErrorKind) -> Self {
+        let implied = if matches!(error, ErrorKind::NoClassDefFound) { EXPECTED_ABSENCE } else { 0 };
+        Self::at_any_distance(1 << error as u32 | implied)
+    }
+
+    fn range(first: ErrorKind, last: ErrorKind) -> Self {
+        ErrorKind::ALL[first as usize..=last as usize].iter().fold(Self::NONE, |all, &error| all | Self::of(error))
     }
 
     /// What a handler of the class `caught` tolerates. One that names an error means it. One that catches everything
@@ -94,8 +104,8 @@ impl Guard {
             };
         };
         match simple {
-            b"Throwable" if recovers() => Self::HERE | Self::of(ClassNotFound),
-            b"Error" if recovers() => Self::HERE,
+            b"Throwable" if recovers() => Self::ANYTHING_NEARBY | Self::of(ClassNotFound),
+            b"Error" if recovers() => Self::ANYTHING_NEARBY,
             b"Throwable" | b"Exception" | b"ReflectiveOperationException" => Self::of(ClassNotFound),
             b"LinkageError" => Self::range(NoClassDefFound, Linkage),
             b"IncompatibleClassChangeError" => Self::range(NoSuchMethod, IncompatibleClassChange),
@@ -114,16 +124,16 @@ impl Guard {
     }
 
     pub fn tolerates(self, error: ErrorKind) -> bool {
-        self.contains(Self::of(error)) || self.contains(Self::NEARBY)
+        self.0 & 1 << error as u32 != 0
+    }
+
+    pub fn tolerates_expected_absence(self) -> bool {
+        self.0 & EXPECTED_ABSENCE != 0
     }
 
     /// What is left once a call goes to another class.
     pub fn one_class_away(self) -> Self {
-        match self {
-            _ if self.contains(Self::DISABLED) => self,
-            _ if self.contains(Self::HERE) => Self(self.0 & !Self::HERE.0) | Self::NEARBY,
-            _ => Self(self.0 & !Self::NEARBY.0),
-        }
+        Self(self.0 & !Self::ANYTHING_NEARBY.0 | self.0 >> SET_WIDTH & Self::ANYTHING_NEARBY.0)
     }
 }
 

@@ -8,18 +8,21 @@ mod errors;
 mod explain;
 mod fault;
 mod reach;
+mod reader;
 mod world;
 
-use std::io;
+use std::sync::mpsc;
+use std::{io, thread};
 
 pub use errors::ErrorKind;
 use typed_arena::Arena;
 pub use world::{MAX_CLASSES_SIZE, MAX_HIERARCHY_DEPTH};
 
 use self::reach::Graph;
+use self::reader::Reader;
 use self::world::World;
 use crate::report::{Baseline, Report};
-use crate::supply::{Launch, LoaderId, SearchPath};
+use crate::supply::{Launch, LoaderId, SearchPath, Supplier};
 
 #[derive(Default)]
 pub struct Options {
@@ -38,12 +41,31 @@ pub fn check(
     options: &Options,
     progress: &mut dyn FnMut(usize, usize),
 ) -> io::Result<Report> {
+    let reader = Reader::new(path, options.preview_enabled);
+    let read = |name: &[u8], copy: &Supplier| reader.read(name, copy);
     let arena = Arena::new();
-    let mut graph = Graph::new(World::new(path, &arena, options.preview_enabled), options.all);
+    let (hints, receiver) = mpsc::channel();
+    thread::scope(|scope| {
+        if thread::available_parallelism().is_ok_and(|cores| cores.get() > 1) {
+            _ = thread::Builder::new().spawn_scoped(scope, || reader.read_ahead(receiver));
+        }
+        let report =
+            analyse(Graph::new(World::new(path, &arena, &read, hints), options.all), launch, options, progress);
+        reader.finish();
+        report
+    })
+}
+
+fn analyse(
+    mut graph: Graph<'_>,
+    launch: &Launch,
+    options: &Options,
+    progress: &mut dyn FnMut(usize, usize),
+) -> io::Result<Report> {
     let main_classes =
         if options.main_classes.is_empty() { launch.main_class.as_slice() } else { &options.main_classes };
     // With a fault in the module graph, the JVM loads no class at all.
-    if path.module_problems().is_empty() {
+    if graph.world.path.module_problems().is_empty() {
         graph.add_entry_points(launch, main_classes)?;
         graph.run(progress);
         if options.all {
@@ -65,8 +87,10 @@ pub fn check(
 
 /// The error that loading and linking a class would throw, with its message.
 pub fn failure_to_link(path: &SearchPath, loader: LoaderId, name: &[u8]) -> Option<String> {
+    let reader = Reader::new(path, false);
+    let read = |name: &[u8], copy: &Supplier| reader.read(name, copy);
     let arena = Arena::new();
-    let mut world = World::new(path, &arena, false);
+    let mut world = World::new(path, &arena, &read, mpsc::channel().0);
     let fault = world.load(Some(loader), name).and_then(|class| world.link(class)).err()?;
     Some(format!("{}: {}", fault.error().name(), explain::headline(&fault).1))
 }

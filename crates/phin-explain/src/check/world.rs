@@ -4,9 +4,10 @@
 
 use std::io;
 use std::rc::Rc;
+use std::sync::mpsc::Sender;
 
-use phin_classfile::descriptor::{class_name, dimensions, external_name};
-use phin_classfile::{ClassFile, CpIndex, ParseOptions};
+use phin_classfile::descriptor::{class_name, dimensions};
+use phin_classfile::{ClassFile, CpIndex};
 use phin_link::{LinkProblem, Linker, Nest};
 use phin_verify::{Failure, LoadingOracle};
 use rustc_hash::FxHashMap;
@@ -15,6 +16,7 @@ use typed_arena::Arena;
 use super::ErrorKind;
 use super::class::{Class, Definition};
 use super::fault::{Fault, Outcome, Problem, Victim, broken_rule};
+use super::reader::{Hint, Parsed, Unusable};
 use crate::supply::{LoaderId, SearchPath, Source, Supplier, is_over_limit, over_limit};
 use crate::text::{class_file_name, lossy, package_of};
 
@@ -26,10 +28,15 @@ pub const MAX_HIERARCHY_DEPTH: usize = 512;
 /// `None` while the class's supertypes are being loaded.
 type Namespace<'w> = FxHashMap<Box<[u8]>, Option<Outcome<'w, Class<'w>>>>;
 
+type Read<'w> = &'w dyn Fn(&[u8], &Supplier) -> Result<Parsed<'w>, Unusable>;
+
 pub(super) struct World<'w> {
     pub path: &'w SearchPath,
     arena: &'w Arena<Definition<'w>>,
-    preview_enabled: bool,
+    read: Read<'w>,
+    hints: Sender<Hint<'w>>,
+    /// How many constants the classes so far have.
+    constants: usize,
     /// By initiating loader, with `None` for the JDK.
     namespaces: FxHashMap<Option<LoaderId>, Namespace<'w>>,
     linked: FxHashMap<Class<'w>, Outcome<'w, ()>>,
@@ -45,12 +52,19 @@ pub(super) struct World<'w> {
 }
 
 impl<'w> World<'w> {
-    pub fn new(path: &'w SearchPath, arena: &'w Arena<Definition<'w>>, preview_enabled: bool) -> Self {
+    pub fn new(
+        path: &'w SearchPath,
+        arena: &'w Arena<Definition<'w>>,
+        read: Read<'w>,
+        hints: Sender<Hint<'w>>,
+    ) -> Self {
         let (namespaces, linked, nests, heights) = Default::default();
         Self {
             path,
             arena,
-            preview_enabled,
+            read,
+            hints,
+            constants: 0,
             namespaces,
             linked,
             nests,
@@ -104,33 +118,7 @@ impl<'w> World<'w> {
 
     fn define(&mut self, name: &[u8], copy: &Supplier) -> Outcome<'w, Class<'w>> {
         let (path, source, loader) = (self.path, copy.source, self.defining_loader(copy.source));
-        let refuse = |error, message| refused(error, name, source, message);
-        let bytes = self.read(copy).map_err(|message| refuse(ErrorKind::NoClassDefFound, message))?;
-        let mut signing = None;
-        if let Source::Entry(id) = source {
-            if let Some(jar) = path.entry(id).signing() {
-                signing = jar
-                    .check(&copy.stored, &bytes)
-                    .map_err(|message| refuse(ErrorKind::Security, message))?
-                    .then_some(jar);
-            }
-            if name.starts_with(b"java/") {
-                return Err(refuse(
-                    ErrorKind::Security,
-                    format!("Prohibited package name: {}", external_name(package_of(name))),
-                ));
-            }
-        }
-        let options = ParseOptions {
-            trusted: loader.is_none(),
-            expected_name: Some(name),
-            hidden: false,
-            feature_version: path.release().try_into().unwrap_or(u16::MAX),
-            preview_enabled: self.preview_enabled || loader.is_none(),
-        };
-        let file = ClassFile::parse(bytes, &options)
-            .map_err(|error| refuse(ErrorKind::of(error.kind.class_name()), error.message))?;
-
+        let Parsed { file, signing } = self.read(name, copy)?;
         let mut interfaces = Vec::new();
         for interface in file.interfaces() {
             let checked = self
@@ -148,8 +136,11 @@ impl<'w> World<'w> {
         let supertypes = || superclass.iter().chain(&interfaces);
         let height = supertypes().map(|supertype| self.heights[supertype] + 1).max().unwrap_or(0);
         let is_spread = loader.is_some_and(|loader| path.candidates(loader, package_of(name)).len() > 1);
+        let first_constant = self.constants;
+        self.constants += file.constant_count();
         let class = Class(self.arena.alloc(Definition {
             path,
+            first_constant,
             file: Some(file),
             source,
             loader,
@@ -165,32 +156,42 @@ impl<'w> World<'w> {
         if height > MAX_HIERARCHY_DEPTH {
             self.exceeded.get_or_insert_with(too_deep);
         }
-        if loader.is_some() {
+        if let Some((loader, file)) = loader.zip(class.0.file.as_ref()) {
+            self.expect(Hint::NamedBy(loader, file));
             obey(phin_link::check_supertypes(class))
                 .map_err(|fault| fault.befalling(|| victim_class(class, "derives from it")))?;
         }
         Ok(class)
     }
 
-    fn read(&mut self, copy: &Supplier) -> Result<std::borrow::Cow<'static, [u8]>, String> {
+    fn read(&mut self, name: &[u8], copy: &Supplier) -> Outcome<'w, Parsed<'w>> {
+        let refuse = |error, message| refused(error, name, copy.source, message);
         if self.depth > MAX_HIERARCHY_DEPTH {
             self.exceeded.get_or_insert_with(too_deep);
         } else if self.size > MAX_CLASSES_SIZE {
             self.exceeded.get_or_insert_with(|| over_limit("the sum of class files", MAX_CLASSES_SIZE));
         }
         if let Some(error) = &self.exceeded {
-            return Err(error.to_string());
+            return Err(refuse(ErrorKind::NoClassDefFound, error.to_string()));
         }
-        let bytes = self.path.read(copy).map_err(|error| {
-            let message = format!("its file cannot be read: {error}");
-            if is_over_limit(&error) {
-                self.exceeded = Some(error);
-            }
-            message
-        })?;
-        self.size += bytes.len() as u64;
         self.classes_read += usize::from(copy.source != Source::Jdk);
-        Ok(bytes)
+        match (self.read)(name, copy) {
+            Ok(parsed) => {
+                self.size += parsed.file.bytes().len() as u64;
+                Ok(parsed)
+            }
+            Err(Unusable::Refused(error, message)) => Err(refuse(error, message)),
+            Err(Unusable::Unreadable(error)) => {
+                let fault = refuse(ErrorKind::NoClassDefFound, format!("its file cannot be read: {error}"));
+                self.exceeded = Some(error).filter(is_over_limit);
+                Err(fault)
+            }
+        }
+    }
+
+    pub fn expect(&self, hint: Hint<'w>) {
+        // Nobody may be reading ahead.
+        _ = self.hints.send(hint);
     }
 
     /// JVMS 5.4.3.1, for a class or array type that `accessor` names.

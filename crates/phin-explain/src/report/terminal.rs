@@ -68,18 +68,14 @@ fn write_group(page: &mut Page, Group { standing, cause, findings }: &Group, all
 
 fn write_finding(page: &mut Page, finding: &Finding, all: bool) {
     page.line(2, format!("{}: {}", finding.error.name(), finding.message));
-    let user = |user: &Location| {
-        format!(
-            "wanted by {user} in {}{}",
-            user.place,
-            user.role.map(|role| format!(", which {role}")).unwrap_or_default()
-        )
+    let role = |at: &Location| at.role.map(|role| format!(", which {role}")).unwrap_or_default();
+    let user = |user: &Location| format!("wanted by {user} in {}{}", user.place, role(user));
+    let caller = |frame: &Location| {
+        format!("from {frame} in {}{}", frame.place.label.rsplit("!/").next().unwrap_or_default(), role(frame))
     };
     page.list(4, 1, finding.users.iter().take(1).map(user));
     let callers = finding.path.iter().skip_while(|&frame| Some(frame) == finding.users.first());
-    let mut frames: Vec<_> = callers
-        .map(|frame| format!("from {frame} in {}", frame.place.label.rsplit("!/").next().unwrap_or_default()))
-        .collect();
+    let mut frames: Vec<_> = callers.map(caller).collect();
     if frames.len() > limit(MOST_FRAMES, all) {
         let hidden = MOST_FRAMES / 2..frames.len() - MOST_FRAMES / 2;
         frames.splice(hidden.clone(), [format!("... {} more", hidden.len())]);

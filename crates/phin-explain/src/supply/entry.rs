@@ -93,6 +93,12 @@ impl Entry {
         self.manifest.get(name).map(|value| lossy(value.trim_ascii())).filter(|value| !value.is_empty())
     }
 
+    /// The manifest's last line, if it has no line break. The JDK ignores such a line in silence.
+    pub fn unfinished_manifest_line(&self) -> Option<String> {
+        let last = self.manifest_text.rsplit(|byte| matches!(byte, b'\r' | b'\n')).next()?.trim_ascii();
+        (!last.is_empty() && !self.store.is_folder()).then(|| lossy(last))
+    }
+
     pub fn is_multi_release(&self) -> bool {
         self.release > 8 && !self.store.is_folder() && flag(&self.manifest, "Multi-Release") == Some(true)
     }

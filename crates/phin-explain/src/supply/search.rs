@@ -30,7 +30,7 @@ pub enum Source {
 }
 
 /// One copy of a class or resource.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Supplier {
     pub source: Source,
     /// Its name there, which in a multi-release jar may be a versioned one.

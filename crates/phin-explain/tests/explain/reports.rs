@@ -68,7 +68,10 @@ fn modules() {
 
 #[test]
 fn services_and_reflection() {
-    check_all("services.txt", &[("-cp services.jar", ""), ("-cp guards.jar", "guards.Reflective")]);
+    check_all(
+        "services.txt",
+        &[("-cp services.jar", ""), ("-cp guards.jar", "guards.Reflective"), ("-cp guards.jar", "guards.Careless")],
+    );
 }
 
 #[test]

@@ -63,7 +63,7 @@ pub(super) fn report(graph: &Graph<'_>, launch: &Launch, options: &Options) -> R
         if launch.lacks_container && is_container_api(fault) {
             (guard, assumes_container) = (guard | Guard::OPTIONAL, true);
         }
-        if guard.contains(Guard::SWITCHED)
+        if guard.tolerates_expected_absence()
             && matches!(&fault.problem, Problem::Missing { name, .. } if graph.probed_packages.contains(package_of(name)))
         {
             guard = guard | Guard::OPTIONAL;
@@ -81,6 +81,10 @@ pub(super) fn report(graph: &Graph<'_>, launch: &Launch, options: &Options) -> R
     report.warnings.extend(stale);
     let dead = path.dead_entries().iter().filter(|dead| dead.referrer.is_none() || options.all);
     report.warnings.extend(dead.map(ToString::to_string));
+    report.warnings.extend(path.entries().filter_map(|(_, entry)| {
+        let line = entry.unfinished_manifest_line()?;
+        Some(format!("the manifest of {} ends without a line break, so java ignores `{line}`", entry.label))
+    }));
     report.groups.sort_by_key(|group| group.standing);
     report
 }
@@ -174,8 +178,13 @@ impl<'w> Explainer<'_, 'w> {
     }
 
     fn frames(&self, node: NodeId) -> impl Iterator<Item = Location> {
-        self.graph.path_to(node).filter_map(|(meaning, bci)| match meaning {
-            Meaning::Event(Event::Run(method)) => Some(location(*method, bci)),
+        let mut role = None;
+        self.graph.path_to(node).filter_map(move |(meaning, bci)| match meaning {
+            Meaning::Event(Event::Run(method)) => Some(Location { role: role.take(), ..location(*method, bci) }),
+            Meaning::Event(Event::Instantiate(_)) => {
+                role = Some("creates the object, for anyone to call");
+                None
+            }
             _ => None,
         })
     }

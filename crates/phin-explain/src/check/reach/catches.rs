@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use phin_classfile::bytecode::{FieldOp, Instruction, decode, instructions};
+use phin_classfile::bytecode::{FieldOp, Instruction, decode, instructions, opcode};
 use phin_classfile::{ClassFile, Code};
 use rustc_hash::FxHashSet;
 
@@ -22,16 +22,25 @@ impl Catches {
         Self(guards.collect())
     }
 
-    /// Adds the body of each `if (FLAG)`.
-    pub fn with_switches(mut self, file: &ClassFile, code: &Code<'_>) -> Self {
-        let mut flag = None;
+    /// Adds the code that depends on a test of a static field, unless that test `is_decided`.
+    pub fn with_switches(mut self, code: &Code<'_>, is_decided: impl Fn(usize) -> bool) -> Self {
+        if !code.bytes.contains(&opcode::GETSTATIC) {
+            return self;
+        }
+        let (mut previous, mut tests, mut after_exits) = (Instruction::Nop, Vec::new(), FxHashSet::default());
         for (bci, instruction) in instructions(code.bytes).map_while(Result::ok) {
-            if let Instruction::If { target, .. } = instruction
-                && flag.and_then(|index| file.member_ref(index)).is_some_and(|field| field.descriptor == b"Z")
-            {
-                self.0.push((bci..target, Guard::SWITCHED));
+            match (previous, instruction) {
+                (Instruction::Field(FieldOp::GetStatic, _), Instruction::If { target, .. }) => tests.push(bci..target),
+                (Instruction::Field(FieldOp::GetStatic, _), Instruction::Switch(_)) => tests.push(bci..usize::MAX),
+                (Instruction::Return(_) | Instruction::Throw, _) if !tests.is_empty() => _ = after_exits.insert(bci),
+                _ => {}
             }
-            flag = if let Instruction::Field(FieldOp::GetStatic, index) = instruction { Some(index) } else { None };
+            previous = instruction;
+        }
+        for test in tests.into_iter().filter(|test| !is_decided(test.start)) {
+            // After an early exit, all the rest depends on the test.
+            let end = if after_exits.contains(&test.end) { usize::MAX } else { test.end };
+            self.0.push((test.start..end, Guard::SWITCHED));
         }
         self
     }

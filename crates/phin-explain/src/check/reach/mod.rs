@@ -16,6 +16,7 @@ use phin_link::{Class as _, Dispatch};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::probes::Probes;
+use self::sites::Resolutions;
 use super::class::{Class, MethodId, method_of};
 use super::errors::Guard;
 use super::fault::{Fault, Outcome, broken_rule};
@@ -90,7 +91,7 @@ pub(super) struct Graph<'w> {
     pub world: World<'w>,
     pub nodes: Vec<Node<'w>>,
     pub methods_read: usize,
-    /// The packages in which a look-up by name has failed: the program knows that they may be absent.
+    /// The packages in which a probe has failed: the program knows that they may be absent.
     pub probed_packages: FxHashSet<Box<[u8]>>,
     events: FxHashMap<Event<'w>, NodeId>,
     /// By supertype.
@@ -98,6 +99,7 @@ pub(super) struct Graph<'w> {
     /// Each functional interface with the name of a method that a lambda implements.
     lambda_methods: FxHashSet<(Class<'w>, &'w [u8])>,
     probes: Probes<'w>,
+    resolutions: Resolutions,
     /// Unguarded nodes go first, so that most are visited once, and by a shortest path.
     queues: [VecDeque<NodeId>; 2],
     /// Whether to follow code that a failed probe disables.
@@ -106,7 +108,8 @@ pub(super) struct Graph<'w> {
 
 impl<'w> Graph<'w> {
     pub fn new(world: World<'w>, follows_disabled: bool) -> Self {
-        let (nodes, probed_packages, events, receivers, lambda_methods, probes, queues) = Default::default();
+        let (nodes, probed_packages, events, receivers, lambda_methods, probes, resolutions, queues) =
+            Default::default();
         Self {
             world,
             nodes,
@@ -116,6 +119,7 @@ impl<'w> Graph<'w> {
             receivers,
             lambda_methods,
             probes,
+            resolutions,
             queues,
             follows_disabled,
         }
@@ -156,7 +160,7 @@ impl<'w> Graph<'w> {
         if let Some(instance) = instance {
             // An object that is only created under a guard exists only if what the guard protects has worked.
             let Some(creation) = self.nodes[instance].guard else { return };
-            guard = guard | creation.one_class_away().one_class_away();
+            guard = guard | creation;
         }
         if let Meaning::Event(Event::Run(callee)) = self.nodes[edge.to].meaning
             && !matches!(self.nodes[from].meaning, Meaning::Event(Event::Run(caller)) if caller.class == callee.class)
@@ -204,7 +208,14 @@ impl<'w> Graph<'w> {
     }
 
     fn add_edge(&mut self, Site { node, bci, guard }: Site, to: NodeId) {
-        self.nodes[node].edges.push(Edge { to, bci, guard, partner: None });
+        if !self.is_settled(to) {
+            self.nodes[node].edges.push(Edge { to, bci, guard, partner: None });
+        }
+    }
+
+    /// Whether an unguarded path leads here, so that no other path can matter.
+    fn is_settled(&self, id: NodeId) -> bool {
+        self.nodes[id].guard == Some(Guard::NONE)
     }
 
     fn cause(&mut self, site: Site, event: Event<'w>) {
@@ -307,7 +318,7 @@ impl<'w> Graph<'w> {
             }
             Err(problem) => Some(self.add_node(Meaning::Fault(broken_rule(*problem)))),
         };
-        let Some(to) = target else { return };
+        let Some(to) = target.filter(|&to| !self.is_settled(to)) else { return };
         for (from, partner) in [(call, instance), (instance, call)] {
             self.nodes[from].edges.push(Edge { to, bci: 0, guard: Guard::NONE, partner: Some(partner) });
         }

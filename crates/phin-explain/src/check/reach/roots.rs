@@ -10,6 +10,7 @@ use super::{Event, Graph, Meaning, Site};
 use crate::check::class::{Class, method_of};
 use crate::check::errors::Guard;
 use crate::check::fault::{Outcome, Problem, ServiceProblem, broken_rule};
+use crate::check::reader::Hint;
 use crate::supply::services::service_files;
 use crate::supply::{Entry, EntryId, Launch, LoaderId, Shape, Source};
 use crate::text::{class_file_name, internal_name, lossy};
@@ -22,6 +23,7 @@ impl<'w> Graph<'w> {
     pub fn add_entry_points(&mut self, launch: &Launch, main_classes: &[Vec<u8>]) -> io::Result<()> {
         let (path, loader) = (self.world.path, launch.loaders[0]);
         let is_survey = main_classes.is_empty() && launch.own_code.is_empty();
+        path.entries().filter(|_| is_survey).for_each(|(id, _)| self.world.expect(Hint::AllOf(id)));
         let inferred = is_survey.then(|| self.only_main_class()).flatten();
         for name in main_classes.iter().chain(&inferred) {
             let site = self.entry_point(format!("the main class, {}", external_name(name)), Guard::NONE);
@@ -183,7 +185,8 @@ impl<'w> Graph<'w> {
 
     fn enter_provider(&mut self, entry: &Entry, service: &[u8], provider: &[u8], listing: ServiceProblem) {
         let Ok(service) = self.world.load(Some(entry.loader), service) else { return };
-        let site = self.entry_point(format!("{} in {}", listing.file, entry.label), Guard::NONE);
+        // A provider is used only if the configuration chooses it.
+        let site = self.entry_point(format!("{} in {}", listing.file, entry.label), Guard::SWITCHED);
         let refuse = |is_missing, fault: &str| {
             let message =
                 format!("{}: Provider {} {fault}", external_name(service.internal_name()), external_name(provider));
@@ -239,11 +242,11 @@ impl ServiceProblem {
     }
 }
 
-/// Frameworks call what is visible, and what is annotated.
+/// Frameworks call what is visible, and what is annotated. A compiler's bridge may call an abstract method.
 fn is_callable(method: Method<'_>) -> bool {
-    method.flags().intersects(AccessFlags::PUBLIC | AccessFlags::PROTECTED)
-        || method.annotations().is_some()
-        || is_plain_constructor(method) && !method.flags().is_private()
+    let flags = method.flags();
+    let is_visible = flags.is_public() || flags.is_protected() || is_plain_constructor(method) && !flags.is_private();
+    (is_visible || method.annotations().is_some()) && !flags.is_bridge()
 }
 
 fn is_plain_constructor(method: Method<'_>) -> bool {

@@ -1,5 +1,7 @@
 //! What each instruction of a method resolves, initialises and calls (JVMS 6.5).
 
+use std::ops::Range;
+
 use phin_classfile::bytecode::{FieldOp, Instruction, InvokeKind, instructions};
 use phin_classfile::descriptor::{class_name, parameters, return_type};
 use phin_classfile::{ClassFile, Constant, CpIndex, DynamicRef, MemberKind, MemberRef, ReferenceKind};
@@ -22,14 +24,26 @@ struct Caller<'w> {
     name: &'w [u8],
 }
 
+/// What the constants that resolved have led to, for the next instruction that uses them in the same way.
+#[derive(Default)]
+pub(super) struct Resolutions {
+    /// One more than an index into `list`, or zero.
+    by_constant: Vec<u32>,
+    /// An opcode, and a range of `targets`.
+    list: Vec<(u8, Range<u32>)>,
+    targets: Vec<NodeId>,
+}
+
 impl<'w> Graph<'w> {
     pub(super) fn read_method(&mut self, node: NodeId, id: MethodId<'w>) {
         let method = method_of(id);
         let Some(code) = method.code() else { return };
         self.methods_read += 1;
         let caller = Caller { class: id.class, file: method.class_file(), name: method.name() };
-        let catches = Catches::of(caller.file, &code).with_switches(caller.file, &code);
+
         let flow = self.probes.flow_of(&mut self.world, id);
+        let is_decided = |bci| flow.as_ref().is_some_and(|flow| flow.decided.contains(&bci));
+        let catches = Catches::of(caller.file, &code).with_switches(&code, is_decided);
         let site_at = |bci| {
             let is_live = flow.as_ref().is_none_or(|flow| flow.is_live(bci));
             Site { node, bci, guard: if is_live { catches.at(bci) } else { Guard::DISABLED } }
@@ -38,8 +52,7 @@ impl<'w> Graph<'w> {
             if let Some(index) = constant_of(&instruction) {
                 let site = site_at(bci);
                 if self.follows_disabled || site.guard != Guard::DISABLED {
-                    let outcome = self.read_instruction(site, caller, instruction, index);
-                    self.attempt(site, outcome);
+                    self.read_or_repeat(site, caller, (instruction, code.bytes[bci]), index);
                 }
             }
         }
@@ -51,7 +64,44 @@ impl<'w> Graph<'w> {
                 Guard::of(ErrorKind::ClassNotFound)
             });
             let outcome = self.look_up(site, id, lookup);
+            self.note_probe(site, &outcome);
             self.attempt(site, outcome);
+        }
+    }
+
+    fn read_or_repeat(
+        &mut self,
+        site: Site,
+        caller: Caller<'w>,
+        (instruction, opcode): (Instruction<'w>, u8),
+        index: CpIndex,
+    ) {
+        let known = *caller.class.slot(&mut self.resolutions.by_constant, index) as usize;
+        if let Some((_, targets)) =
+            known.checked_sub(1).map(|at| self.resolutions.list[at].clone()).filter(|known| known.0 == opcode)
+        {
+            return targets.for_each(|at| self.add_edge(site, self.resolutions.targets[at as usize]));
+        }
+        let earlier = self.nodes[site.node].edges.len();
+        let outcome = self.read_instruction(site, caller, instruction, index);
+        // Whether a field may be written depends on the method.
+        if outcome.is_ok() && !matches!(instruction, Instruction::Field(op, _) if op.is_put()) {
+            let Resolutions { by_constant, list, targets } = &mut self.resolutions;
+            let start = targets.len() as u32;
+            targets.extend(self.nodes[site.node].edges[earlier..].iter().map(|edge| edge.to));
+            list.push((opcode, start..targets.len() as u32));
+            *caller.class.slot(by_constant, index) = list.len() as u32;
+        }
+        self.note_probe(site, &outcome);
+        self.attempt(site, outcome);
+    }
+
+    fn note_probe(&mut self, site: Site, outcome: &Outcome<'w, ()>) {
+        if let Err(fault) = outcome
+            && let Problem::Missing { name, by_name, .. } = &fault.problem
+            && (*by_name || site.guard != Guard::DISABLED && site.guard.tolerates(fault.error()))
+        {
+            self.probed_packages.insert(package_of(name).into());
         }
     }
 
@@ -184,7 +234,6 @@ impl<'w> Graph<'w> {
 
         let class = match self.world.load(Some(loader), &name) {
             Err(fault) if fault.is_plain_absence() => {
-                self.probed_packages.insert(package_of(&name).into());
                 return Err(Problem::Missing { name: name.into(), loader, by_name: true }.into());
             }
             outcome => outcome?,

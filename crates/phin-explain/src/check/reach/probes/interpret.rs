@@ -75,7 +75,13 @@ pub(super) fn run<'w>(probes: &mut Probes<'w>, world: &mut World<'w>, question: 
         handlers: code.handlers().map(|row| (row, holds_lookup(&row))).collect(),
         frames: vec![None; code.bytes.len()],
         pending: BTreeSet::new(),
-        flow: Flow { live: Vec::new(), lookups: Vec::new(), returned: None, stores: Default::default() },
+        flow: Flow {
+            live: Vec::new(),
+            decided: Default::default(),
+            lookups: Vec::new(),
+            returned: None,
+            stores: Default::default(),
+        },
         has_probed: false,
     };
     interpreter.go_to(0, &question.arguments)?;
@@ -112,7 +118,7 @@ impl<'w> Interpreter<'_, 'w> {
     fn step(&mut self, bci: usize) -> Option<()> {
         let (instruction, next) = decode(self.code.bytes, bci).ok()?;
         let mut frame = self.frames[bci].clone()?;
-        let mut thrown = (!self.handlers.is_empty()).then(|| frame.clone()).unwrap_or_default();
+        let mut thrown = if self.handlers.is_empty() { Frame::default() } else { frame.clone() };
         thrown.forget_stack();
         let mut taken = None;
         let ending = match instruction {
@@ -123,6 +129,7 @@ impl<'w> Interpreter<'_, 'w> {
             Instruction::Throw => Ending::Throws,
             Instruction::If { condition, operands, .. } => {
                 taken = branch(condition, operands, &mut frame);
+                _ = if taken.is_some() { self.flow.decided.insert(bci) } else { self.flow.decided.remove(&bci) };
                 Ending::Quiet
             }
             _ => self.evaluate(instruction, &mut frame).map(|()| Ending::Quiet)?,

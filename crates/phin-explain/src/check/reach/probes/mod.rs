@@ -10,7 +10,7 @@ mod value;
 
 use std::rc::Rc;
 
-use phin_classfile::bytecode::{Instruction, instructions};
+use phin_classfile::bytecode::{Instruction, instructions, opcode};
 use phin_classfile::descriptor::{class_name, return_type};
 use phin_classfile::{Constant, MemberKey, MemberRef, Method};
 use phin_link::Member;
@@ -18,6 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::value::{Frame, Value};
 use super::catches::Catches;
+use super::sites::constant_of;
 use crate::check::ErrorKind;
 use crate::check::class::{Class, MethodId, method_of};
 
@@ -30,6 +31,8 @@ const MOST_HELPERS: usize = 256;
 
 pub(super) struct Flow<'w> {
     live: Vec<bool>,
+    /// The branches that always go one way.
+    pub decided: FxHashSet<usize>,
     pub lookups: Vec<Lookup<'w>>,
     /// `None` if the method always throws.
     returned: Option<Value<'w>>,
@@ -67,6 +70,8 @@ pub(super) struct Probes<'w> {
     fields: FxHashMap<Member<Class<'w>>, Value<'w>>,
     /// The methods that write each field of a class, by field index.
     writers: FxHashMap<Class<'w>, FxHashMap<usize, Vec<MethodId<'w>>>>,
+    /// By constant: whether it is known to have nothing to do with any probe.
+    is_dull: Vec<bool>,
     active: FxHashSet<MethodId<'w>>,
     helpers_started: usize,
     /// Counts the questions left open by a cycle or a limit. What depends on one is not remembered.
@@ -104,11 +109,27 @@ impl<'w> Probes<'w> {
         if Catches::of(file, &code).anywhere().tolerates(ErrorKind::NoClassDefFound) {
             return true;
         }
-        instructions(code.bytes).map_while(Result::ok).any(|(_, instruction)| match instruction {
+        instructions(code.bytes).map_while(Result::ok).any(|(_, instruction)| {
+            let is_write = matches!(instruction, Instruction::Field(op, _) if op.is_put());
+            let Some(index) =
+                constant_of(&instruction).filter(|&index| !is_write && !*id.class.slot(&mut self.is_dull, index))
+            else {
+                return false;
+            };
+            let gaps = self.gaps;
+            let is_promising = self.is_promising(world, id, instruction);
+            *id.class.slot(&mut self.is_dull, index) = !is_promising && gaps == self.gaps;
+            is_promising
+        })
+    }
+
+    fn is_promising(&mut self, world: &mut World<'w>, id: MethodId<'w>, instruction: Instruction<'w>) -> bool {
+        let file = method_of(id).class_file();
+        match instruction {
             Instruction::Ldc(index) => {
                 matches!(file.constant(index), Constant::String(text) if looks_like_class_name(text))
             }
-            Instruction::Field(op, index) if !op.is_put() => file
+            Instruction::Field(op, index) => file
                 .member_ref(index)
                 .is_some_and(|field| self.field_value(world, id.class, field, op.is_static()) != Value::Unknown),
             Instruction::Invoke(kind, index) => file.member_ref(index).is_some_and(|callee| {
@@ -119,7 +140,7 @@ impl<'w> Probes<'w> {
                             .is_some_and(|helper| self.flow_of(world, helper).is_some())
             }),
             _ => false,
-        })
+        }
     }
 
     /// The value of a flag that only its own class writes, if a probe decides it.
@@ -166,9 +187,10 @@ fn writers_of(class: Class<'_>) -> FxHashMap<usize, Vec<MethodId<'_>>> {
     let mut writers = FxHashMap::<_, Vec<_>>::default();
     for id in class.methods() {
         let method = method_of(id);
-        for (_, instruction) in
-            method.code().into_iter().flat_map(|code| instructions(code.bytes).map_while(Result::ok))
-        {
+        let code = method
+            .code()
+            .filter(|code| code.bytes.iter().any(|&byte| matches!(byte, opcode::PUTSTATIC | opcode::PUTFIELD)));
+        for (_, instruction) in code.into_iter().flat_map(|code| instructions(code.bytes).map_while(Result::ok)) {
             if let Instruction::Field(op, index) = instruction
                 && op.is_put()
                 && let Some(field) = method.class_file().member_ref(index).and_then(|field| own_field(method, field))
