@@ -2,8 +2,9 @@
 //!
 //! The recording's lock is a leaf, like the VM's own: it is never held at a safepoint. So reports are made from a copy.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
@@ -16,8 +17,10 @@ use phin_vm::{Event, Handle, Thread, Vm, vm};
 
 use crate::arguments::{Format, Settings};
 use crate::record::{self, Evidence, Recording};
+use crate::report::Report;
 use crate::{explain, process};
 
+const BUFFER_SIZE: usize = 64 << 10;
 const SECONDS_AFTER_CRASH: u32 = 30;
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -40,8 +43,7 @@ fn install(settings: Option<Settings>, detail: Detail) {
 /// Traces the VM that is about to be created. An output file that cannot be written is an error now, not after the run.
 pub fn start(settings: Settings) -> Result<(), String> {
     if let Some(file) = &settings.output {
-        let opened = File::options().append(true).create(true).open(file);
-        opened.map_err(|error| format!("cannot write {}: {error}", file.display()))?;
+        open(file).map_err(|error| format!("cannot write {}: {error}", file.display()))?;
     }
     extern "C" fn on_exit() {
         SESSION.get().inspect(|session| session.finish_abruptly("native code ended the process".to_owned()));
@@ -116,16 +118,37 @@ impl Session {
         let mut report = explain::all(evidence, &vm().jdk, is_troubled || settings.all);
         report.ending = ending;
         report.arguments = settings.java_arguments.iter().map(|it| it.to_string_lossy().into_owned()).collect();
-        let contents = match settings.format {
-            Format::Html => report.to_html(),
-            Format::Json => report.to_json(),
-            Format::Text => report.to_text(settings.all),
+        _ = match &settings.output {
+            None => io::stderr().write_all(b"\n").and_then(|()| render(&report, settings, io::stderr())),
+            Some(file) => {
+                let line = match save(&report, settings, file) {
+                    Ok(()) => format!("{}; see {}", report.summary(), file.display()),
+                    Err(error) => format!("cannot write {}: {error}", file.display()),
+                };
+                io::stderr().write_all(format!("phin trace: {}\n", printable(&line)).as_bytes())
+            }
         };
-        let message = settings.output.as_ref().map(|file| match fs::write(file, &contents) {
-            Ok(()) => format!("phin trace: {}; see {}", report.summary(), file.display()),
-            Err(error) => format!("phin trace: cannot write {}: {error}", file.display()),
-        });
-        _ = io::stderr().write_all(message.map_or(contents, |line| format!("{}\n", printable(&line))).as_bytes());
         *finished = is_last;
     }
+}
+
+fn render(report: &Report, settings: &Settings, out: impl Write) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(BUFFER_SIZE, out);
+    match settings.format {
+        Format::Html => report.write_html(&mut out)?,
+        Format::Json => report.write_json(&mut out)?,
+        Format::Text => out.write_all(report.to_text(settings.all).as_bytes())?,
+    }
+    out.flush()
+}
+
+fn open(file: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(false).open(file)
+}
+
+/// Cuts the file afterwards: ext4 goes to the disk when a file that was emptied first is closed.
+fn save(report: &Report, settings: &Settings, file: &Path) -> io::Result<()> {
+    let mut file = open(file)?;
+    render(report, settings, &file)?;
+    if file.metadata()?.is_file() { file.stream_position().and_then(|end| file.set_len(end)) } else { Ok(()) }
 }

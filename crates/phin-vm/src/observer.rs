@@ -33,8 +33,15 @@ pub enum Detail {
 #[derive(Clone, Copy)]
 pub enum Step<'a> {
     /// Asking a loader for a class that it has not yet initiated.
-    Find { loader: LoaderRef, name: &'a [u8] },
-    Define { loader: LoaderRef, name: Option<&'a [u8]>, source: Source<'a> },
+    Find {
+        loader: LoaderRef,
+        name: &'a [u8],
+    },
+    Define {
+        loader: LoaderRef,
+        name: Option<&'a [u8]>,
+        source: Source<'a>,
+    },
     Link(ClassRef),
     Verify(ClassRef),
     Initialise(ClassRef),
@@ -46,11 +53,18 @@ pub enum Step<'a> {
 pub enum Activity<'a> {
     Began(Step<'a>),
     /// If the step has failed, its exception is pending.
-    Ended { step: Step<'a>, failed: bool },
+    Ended {
+        step: Step<'a>,
+        failed: bool,
+    },
     /// The result of the current [`Step::Define`].
     Defined(ClassRef, Source<'a>),
     /// A loader has asked whether it has this class already, which is how its `loadClass` begins.
-    Sought { loader: LoaderRef, name: &'a [u8], found: bool },
+    Sought {
+        loader: LoaderRef,
+        name: &'a [u8],
+        found: bool,
+    },
     /// A `ServiceLoader` is being made for this type.
     ServiceSought(ClassRef),
     /// Why the VM is about to throw.
@@ -59,16 +73,25 @@ pub enum Activity<'a> {
     Created(Obj<'a>),
     /// It comes again for each rethrow.
     Thrown(Obj<'a>),
-    Caught { exception: Obj<'a>, by: MethodRef },
+    Caught {
+        exception: Obj<'a>,
+        by: MethodRef,
+    },
 }
 
 #[derive(Clone, Copy)]
 pub enum Refusal<'a> {
     Link(&'a LinkProblem<ClassRef>),
-    NotFound { loader: LoaderRef, name: &'a [u8] },
+    NotFound {
+        loader: LoaderRef,
+        name: &'a [u8],
+    },
     /// The class's initialisation has failed before.
     Erroneous(ClassRef),
-    Cast { from: ClassRef, to: ClassRef },
+    Cast {
+        from: ClassRef,
+        to: ClassRef,
+    },
 }
 
 #[derive(Clone, Copy)]

@@ -17,7 +17,8 @@ pub(crate) fn observed_builtin(method: MethodRef) -> Option<Native> {
 /// Every `ServiceLoader` starts by checking that its caller may use the service, which is its one call into the VM.
 fn modifiers(t: &mut Thread, class: Handle) -> JResult<i32> {
     let class = t.class_of_mirror(class);
-    let caller = t.walk_stack(|frame| if frame.method.flags().is_native() { Continue(()) } else { Break(frame.method) });
+    let caller =
+        t.walk_stack(|frame| if frame.method.flags().is_native() { Continue(()) } else { Break(frame.method) });
     if caller.is_some_and(|it| it.class().name() == b"java/util/ServiceLoader" && it.name() == b"checkCaller") {
         t.announce(Activity::ServiceSought(class));
     }

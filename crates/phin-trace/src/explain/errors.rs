@@ -47,6 +47,8 @@ impl Explainer<'_> {
         if !matches!(subject, Subject::Initialiser(_)) {
             problem.facts.extend(fault.causes.iter().map(|cause| format!("caused by {}", headline(cause))));
         }
+        // Two loaders that read one jar give the same fact twice.
+        problem.facts.dedup();
         problem
     }
 

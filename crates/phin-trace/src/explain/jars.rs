@@ -7,7 +7,7 @@ use phin_explain::supply::{NearMisses, Source, Supplier};
 
 use super::{Explainer, MOST_NAMED, file_of, listed};
 use crate::record::Party;
-use crate::report::{LoaderId, Problem};
+use crate::report::{IN_MEMORY, LoaderId, Problem};
 
 /// A name and a descriptor.
 type Member<'a> = (&'a [u8], &'a [u8]);
@@ -81,7 +81,7 @@ impl Explainer<'_> {
                 problem.suggest(format!("compile the caller with --release {}", self.jdk.feature_version()));
             }
             source => {
-                let source = source.unwrap_or(&lacking.name);
+                let source = source.filter(|&source| source != IN_MEMORY).unwrap_or(&lacking.name);
                 problem.suggest(format!(
                     "use a release of {source} that has it, or recompile the caller against this one"
                 ));

@@ -9,6 +9,7 @@ mod stuck;
 mod visibility;
 
 use std::cell::OnceCell;
+use std::fs;
 
 use phin_classpath::Jdk;
 use phin_explain::supply::NearMisses;
@@ -16,40 +17,46 @@ use phin_explain::text::abridged;
 use rustc_hash::FxHashMap;
 
 use self::mirror::Mirror;
-use crate::record::{Evidence, Party};
+use crate::record::{Evidence, Party, Subject};
 use crate::report::{ClassId, LoaderId, Problem, Report, SiteId};
 
 /// How many copies, jars or the like one problem names.
 const MOST_NAMED: usize = 8;
+/// Opening more jars than this can take as long as a program's whole start.
+const SMALL_CLASS_PATH_BYTES: u64 = 512 << 10;
+const UNREAD: &str =
+    "the run went well, so not all jars were read for near misses and unlisted providers; --all reads them";
 
 /// The costly parts are made at the first question, so a clean run opens no jar.
 struct Explainer<'a> {
     evidence: &'a Evidence,
     report: &'a Report,
     jdk: &'a Jdk,
+    /// Whether to read jars at any cost.
+    thorough: bool,
     mirror: &'a OnceCell<Option<Mirror>>,
     near_misses: OnceCell<NearMisses<'a>>,
     classes_by_name: OnceCell<FxHashMap<&'a str, Vec<ClassId>>>,
 }
 
-/// If `thorough`, every jar is read for providers that no service file lists.
 pub fn all(evidence: Evidence, jdk: &Jdk, thorough: bool) -> Report {
     let mirror = OnceCell::new();
-    let explainer = Explainer::new(&evidence, jdk, &mirror);
+    let explainer = Explainer::new(&evidence, jdk, thorough, &mirror);
     let mut problems: Vec<_> = evidence.deadlocks.iter().map(|deadlock| explainer.deadlock(deadlock)).collect();
     problems.extend(evidence.faults.iter().map(|fault| explainer.fault(fault)));
     problems.extend(explainer.invisible_classes());
-    let (unlisted, note) = explainer.unlisted_providers(thorough);
+    let (unlisted, is_complete) = explainer.unlisted_providers();
     problems.extend(unlisted);
     problems.extend(evidence.leaks.iter().map(|leak| explainer.leak(leak)));
     problems.sort_by_key(|problem| !problem.fatal);
+    let is_complete = is_complete && !matches!(mirror.get(), Some(None));
     let mut report = Report { problems, ..evidence.report };
-    report.notes.extend(note);
+    report.notes.extend((!is_complete && !thorough).then(|| UNREAD.to_owned()));
     report
 }
 
 pub fn one(evidence: &Evidence, jdk: &Jdk, fault: usize) -> Problem {
-    Explainer::new(evidence, jdk, &OnceCell::new()).fault(&evidence.faults[fault])
+    Explainer::new(evidence, jdk, true, &OnceCell::new()).fault(&evidence.faults[fault])
 }
 
 /// `a/B.class` for `a.B`.
@@ -62,14 +69,22 @@ fn listed(items: impl IntoIterator<Item = String>) -> String {
 }
 
 impl<'a> Explainer<'a> {
-    fn new(evidence: &'a Evidence, jdk: &'a Jdk, mirror: &'a OnceCell<Option<Mirror>>) -> Self {
+    fn new(evidence: &'a Evidence, jdk: &'a Jdk, thorough: bool, mirror: &'a OnceCell<Option<Mirror>>) -> Self {
         let (near_misses, classes_by_name) = Default::default();
-        Explainer { evidence, report: &evidence.report, jdk, mirror, near_misses, classes_by_name }
+        Explainer { evidence, report: &evidence.report, jdk, thorough, mirror, near_misses, classes_by_name }
     }
 
-    /// `None` if the JDK can no longer be read.
+    /// `None` if the jars are not worth reading, or the JDK can no longer be read.
     fn mirror(&self) -> Option<&'a Mirror> {
-        self.mirror.get_or_init(|| Mirror::open(self.evidence, self.jdk)).as_ref()
+        // Healthy programs probe for optional classes all the time. Any other error is worth the cost.
+        let has_error = || self.evidence.faults.iter().any(|it| !matches!(it.refusal.subject, Subject::Class { .. }));
+        let is_small = || {
+            let archives = self.report.sources.iter().filter_map(|source| source.split("!/").next());
+            archives.filter_map(|file| fs::metadata(file).ok()).map(|file| file.len()).sum::<u64>()
+                <= SMALL_CLASS_PATH_BYTES
+        };
+        let open = || (self.thorough || has_error() || is_small()).then(|| Mirror::open(self.evidence, self.jdk))?;
+        self.mirror.get_or_init(open).as_ref()
     }
 
     fn classes_named(&self, name: &str) -> &[ClassId] {

@@ -1,9 +1,7 @@
 //! Service providers that `ServiceLoader` never heard of, and service files that it refused.
 //!
-//! Finding the former means reading classes that the program never loaded. After a run that went well, only small jars
-//! and folders are read, so that tracing stays cheap.
-
-use std::fs;
+//! Finding the former means reading classes that the program never loaded. After a run that went well, only a few are
+//! read, so that tracing stays cheap.
 
 use phin_classfile::ClassFile;
 use phin_classfile::descriptor::external_name;
@@ -14,8 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Explainer, listed};
 use crate::report::{ClassId, Kind, Problem, SiteId};
 
-const SMALL_JAR_BYTES: u64 = 128 << 10;
-const CLASSES_READ_AFTER_SUCCESS: usize = 300;
+const CLASSES_READ_AFTER_SUCCESS: usize = 500;
 
 /// The classes that were read, by their direct supertypes.
 type Subtypes<'a> = FxHashMap<String, Vec<Subtype<'a>>>;
@@ -41,32 +38,25 @@ impl<'a> Explainer<'a> {
             .collect()
     }
 
-    /// The problems, and a note if some jars went unread.
-    pub(super) fn unlisted_providers(&self, thorough: bool) -> (Vec<Problem>, Option<String>) {
-        const SKIPPED: &str = "large jars were not read for providers that no service file lists; --all reads them";
+    /// The problems, and whether every class was looked at.
+    pub(super) fn unlisted_providers(&self) -> (Vec<Problem>, bool) {
+        let thorough = self.thorough;
         // What the JDK looks up for itself is rarely provided, and only worth the cost when something went wrong.
         let is_wanted = |&&(service, _): &&(ClassId, _)| {
             thorough || !self.report.is_from_jdk(service) || self.report.classes[service].name == "java.sql.Driver"
         };
         let services: Vec<_> = self.evidence.services.iter().filter(is_wanted).collect();
-        if services.is_empty() {
-            return (Vec::new(), None);
-        }
-        let is_small = |label: &str| fs::metadata(label).is_ok_and(|file| file.len() <= SMALL_JAR_BYTES);
-        let mut sources = self.report.loaders.iter().flat_map(|loader| &loader.path);
-        let is_worthwhile = thorough || sources.any(|&source| is_small(&self.report.sources[source]));
-        let Some(mirror) = is_worthwhile.then(|| self.mirror()).flatten() else {
-            return (Vec::new(), Some(SKIPPED.into()));
+        let Some(mirror) = services.first().and_then(|_| self.mirror()) else {
+            return (Vec::new(), services.is_empty());
         };
-
         let (mut subtypes, mut is_complete) = (Subtypes::default(), true);
         let mut budget = if thorough { usize::MAX } else { CLASSES_READ_AFTER_SUCCESS };
         for (id, entry) in mirror.distinct_entries() {
-            let classes = (thorough || is_small(&entry.label)).then(|| entry.classes());
-            let Some(classes) = classes.filter(|classes| classes.len() <= budget) else {
+            let classes = entry.classes();
+            if classes.len() > budget {
                 is_complete = false;
                 continue;
-            };
+            }
             budget -= classes.len();
             let stored = classes.iter().filter_map(|class| entry.locate(&[class, &b".class"[..]].concat()));
             for file in stored.filter_map(|stored| mirror.path.outline(&Supplier { source: Source::Entry(id), stored }))
@@ -80,7 +70,7 @@ impl<'a> Explainer<'a> {
         let (files, mut seen) = (self.service_files(), FxHashSet::default());
         let distinct = services.into_iter().filter(|(service, _)| seen.insert(&self.report.classes[*service].name));
         let problems = distinct.filter_map(|&(service, site)| self.unlisted(service, site, &subtypes, &files));
-        (problems.collect(), (!is_complete).then(|| SKIPPED.to_owned()))
+        (problems.collect(), is_complete)
     }
 
     fn unlisted(

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Explainer, MOST_NAMED, file_of};
 use crate::record::{Miss, Subject};
-use crate::report::{Kind, LoaderId, Problem};
+use crate::report::{Kind, LoaderId, Problem, SiteId};
 
 impl Explainer<'_> {
     pub(super) fn invisible_classes(&self) -> Vec<Problem> {
@@ -17,10 +17,13 @@ impl Explainer<'_> {
         misses.filter_map(|miss| self.invisible_class(miss)).collect()
     }
 
-    fn invisible_class(&self, Miss { name, loader, stack }: &Miss) -> Option<Problem> {
+    fn invisible_class(&self, miss: &Miss) -> Option<Problem> {
+        let Miss { name, loader, stack, .. } = miss;
         // The loader has found it since, as when a missing class is generated.
         let is_visible = |owner| self.report.ancestry(*loader).any(|ancestor| ancestor == owner);
-        if self.classes_named(name).iter().any(|&class| is_visible(self.report.classes[class].loader)) {
+        if self.classes_named(name).iter().any(|&class| is_visible(self.report.classes[class].loader))
+            || self.has_fallen_back(miss)
+        {
             return None;
         }
         let mut problem = Problem::new(Kind::InvisibleClass, String::new());
@@ -35,6 +38,18 @@ impl Explainer<'_> {
         problem.facts.splice(..0, facts);
         problem.list("Asked", self.report.describe_stack(stack));
         Some(problem)
+    }
+
+    /// Whether a `loadClass` method, such as a container's, has gone on to ask the loader that has the class.
+    fn has_fallen_back(&self, miss: &Miss) -> bool {
+        let method = |site: SiteId| (self.report.sites[site].class, &self.report.sites[site].method);
+        let Some(asker) = miss.stack.first().map(|&site| method(site)).filter(|it| it.1 == "loadClass") else {
+            return false;
+        };
+        let mut causes = self.classes_named(&miss.name).iter().filter_map(|&class| self.report.classes[class].loaded);
+        let mut broken = self.evidence.faults.iter().flat_map(|fault| &fault.steps);
+        causes.any(|cause| cause.at > miss.at && cause.site.map(method) == Some(asker))
+            || broken.any(|step| step.class.name == miss.name)
     }
 
     /// Tells which loaders, that `asker` does not delegate to, have the class. Returns whether any does.

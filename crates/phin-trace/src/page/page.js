@@ -62,6 +62,8 @@ const counted = (count) => count.toLocaleString("en");
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 /** @param {number} source */
 const shortSource = (source) => trace.sources[source].replace(/^.*\/(?=.)/, "");
+/** @param {Loader} loader */
+const shortLoader = (loader) => loader.name.replace(/^[\w.$]*[.$]/, "");
 /** @param {[string, string]} pair */
 const definition = ([term, value]) => [make("dt", "", term), make("dd", "", value)];
 
@@ -130,7 +132,7 @@ class ClassTable {
   static COLUMNS = [
     { title: "Class", text: (it) => it.name },
     { title: "Source", text: (it) => shortSource(it.source) },
-    { title: "Loader", text: (it) => trace.loaders[it.loader].name.replace(/^\S*[.$]/, "") },
+    { title: "Loader", text: (it) => shortLoader(trace.loaders[it.loader]) },
     { title: "Needed by", text: (it) => culprit(it.loaded).replace(/\b(?:[a-z]\w*\.)+(?=[A-Z])/, "") },
     { title: "Loaded at", text: (it) => millis(it.loaded?.at ?? 0), key: (it) => it.loaded?.at ?? 0 },
     { title: "Own time", text: (it) => millis(sum(it.time)), key: (it) => -sum(it.time) },
@@ -193,6 +195,8 @@ class ClassTable {
     rows.style.paddingTop = `${first * ROW_HEIGHT}px`;
     rows.replaceChildren(...visible.map((it) => {
       const row = make("div", "row", ...ClassTable.COLUMNS.map((column) => make("span", "", column.text(it))));
+      const dot = it.name.lastIndexOf(".");
+      row.children[0].replaceChildren(it.name.slice(dot + 1), make("small", "", it.name.slice(0, Math.max(dot, 0))));
       row.classList.toggle("chosen", it === this.chosen);
       row.classList.toggle("unloaded", it.unloaded !== undefined);
       row.addEventListener("click", () => this.choose(it));
@@ -234,7 +238,9 @@ class ClassTable {
 /** @param {ClassTable} table It shows only the classes of the loader that is pressed. */
 function showLoaders(table) {
   const tree = byId("loaders", HTMLElement);
-  const nodes = trace.loaders.map((loader, id) => ({ loader, id, classes: 0, depth: 0, children: /** @type {number[]} */ ([]) }));
+  const nodes = trace.loaders.map((loader, id) => ({
+    loader, id, classes: 0, depth: 0, children: /** @type {number[]} */ ([]),
+  }));
   trace.classes.forEach((it) => nodes[it.loader].classes++);
   for (const node of nodes) {
     if (node.loader.parent === null) continue;
@@ -245,10 +251,10 @@ function showLoaders(table) {
   /** @param {typeof nodes[number]} node */
   function item({ loader, id, classes, depth }) {
     const path = loader.path.slice(0, 3).map(shortSource).concat(loader.path.length > 3 ? `${loader.path.length - 3} more` : []);
-    const button = make("button", "", loader.name);
+    const button = make("button", "", shortLoader(loader));
     if (loader.state !== "live") button.append(make("span", "tag", loader.state));
     button.append(make("small", "", [`${counted(classes)} ${classes === 1 ? "class" : "classes"}`, ...path].join(" · ")));
-    button.title = loader.path.map((source) => trace.sources[source]).join("\n");
+    button.title = [loader.name, ...loader.path.map((source) => trace.sources[source])].join("\n");
     button.addEventListener("click", () => {
       table.loader = table.loader === id ? null : id;
       tree.querySelector("[aria-pressed=true]")?.removeAttribute("aria-pressed");

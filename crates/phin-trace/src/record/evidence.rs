@@ -92,6 +92,7 @@ pub struct FirstFailure {
 /// A loader's failure to find a class.
 #[derive(Clone)]
 pub struct Miss {
+    pub at: u64,
     pub name: String,
     pub loader: LoaderId,
     pub stack: Vec<SiteId>,

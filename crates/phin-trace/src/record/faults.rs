@@ -213,7 +213,7 @@ fn namesake(from: ClassRef, to: ClassRef) -> Option<ClassRef> {
 fn dissect(problem: &LinkProblem<ClassRef>) -> (Subject, Vec<(&'static str, ClassRef)>) {
     use LinkProblem::*;
     use Subject::{Access, Mismatch};
-    const NAMED: &str = "the class that the code names";
+    const NAMED: &str = "the class it uses";
     const DECLARING: &str = "the declaring class";
     const CALLER: &str = "the caller";
     const RECEIVER: &str = "the object's class";

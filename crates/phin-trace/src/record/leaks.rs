@@ -17,6 +17,7 @@ use crate::report::{LoaderId, LoaderState, Report};
 const MOST_LEAKS: usize = 20;
 const MOST_LINKS: usize = 20;
 
+const ETERNAL: &str = "a loader that is never unloaded keeps";
 const REFERENCE: &str = "java/lang/ref/Reference";
 static REFERENCE_CLASS: KnownClass = KnownClass::new(REFERENCE);
 static WEAK_FIELDS: [KnownField<Reference>; 2] =
@@ -94,7 +95,7 @@ impl Recording {
                         anchor = Anchor::RunningCode;
                         format!("{frame}, which keeps")
                     }
-                    None => "a loader that is never unloaded keeps".to_owned(),
+                    None => ETERNAL.to_owned(),
                 },
                 Referrer::Root(slot) => match self.find_frame(t, world, |slots, _| slots.contains(&slot)) {
                     Some(frame) => {
@@ -102,6 +103,7 @@ impl Recording {
                         format!("{frame}, where a local variable holds")
                     }
                     None if is_thread(object) => "the live".to_owned(),
+                    None if is_permanent_class(object) => ETERNAL.to_owned(),
                     None => "a JNI reference or the VM holds".to_owned(),
                 },
                 Referrer::PendingList => "the collector has queued".to_owned(),
@@ -153,6 +155,10 @@ fn slots_of(frame: &Frame) -> Range<usize> {
 fn is_running(frame: JavaFrame, unit: u32) -> bool {
     let own = frame.method.class().unit();
     own.id() == unit && !own.is_permanent()
+}
+
+fn is_permanent_class(object: Obj<'_>) -> bool {
+    object.class().name() == b"java/lang/Class" && object.mirrored_class().unit().is_permanent()
 }
 
 fn is_thread(object: Obj<'_>) -> bool {

@@ -9,7 +9,7 @@ use phin_classfile::descriptor::external_name;
 use phin_vm::{ClassRef, LoaderRef, Obj, Thread};
 
 use super::faults::Family;
-use super::{Miss, Recording, library};
+use super::{Miss, Recording, library, now};
 use crate::report::{LoaderId, ThreadId};
 
 const MOST_MISSES: usize = 50_000;
@@ -67,7 +67,7 @@ impl Recording {
                 if frames.len() == FRAMES_OF_A_MISS { Break(()) } else { Continue(()) }
             });
             let stack = self.sites(t, frames);
-            self.found.misses.push(Miss { name: key.1, loader, stack });
+            self.found.misses.push(Miss { at: now(), name: key.1, loader, stack });
         }
     }
 

@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use phin_classfile::mutf8::to_string_lossy;
 use phin_vm::execution::JavaFrame;
 use phin_vm::loading::Source;
-use phin_vm::{ClassRef, LoaderRef, MethodRef, Obj, Thread, vm};
+use phin_vm::{ClassRef, KnownField, LoaderRef, MethodRef, Reference, Thread, vm};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Recording, library, now, sources};
-use crate::report::{Class, ClassId, Loader, LoaderId, LoaderState, Site, SiteId, SourceId};
+use crate::report::{Class, ClassId, IN_MEMORY, Loader, LoaderId, LoaderState, Site, SiteId, SourceId};
 
 pub const MOST_FRAMES: usize = 64;
-/// The source of a class whose loader names none.
-const IN_MEMORY: &str = "(memory)";
+
+static PARENT: KnownField<Reference> = KnownField::new("java/lang/ClassLoader", "parent");
 
 #[derive(Default)]
 pub struct Index {
@@ -35,10 +35,7 @@ impl Recording {
         if let Some(&id) = self.index.loaders.get(&loader.serial()) {
             return id;
         }
-        let parent_of = |child: &LoaderRef| {
-            (!child.is_boot())
-                .then(|| LoaderRef::of(library::follow(child.object(t), &["parent"]).unwrap_or(Obj::NULL)))
-        };
+        let parent_of = |child: &LoaderRef| Some(LoaderRef::of(child.object(t).non_null()?.reference(&PARENT)));
         // The set ends a cycle, which only reflection could make.
         let (mut parent, mut seen) = (None, FxHashSet::default());
         let is_new = |link: &LoaderRef| {

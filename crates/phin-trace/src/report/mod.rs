@@ -7,6 +7,9 @@ mod text;
 
 use serde::Serialize;
 
+/// The source of a class whose loader names none.
+pub const IN_MEMORY: &str = "(memory)";
+
 pub type ClassId = usize;
 pub type LoaderId = usize;
 pub type SiteId = usize;

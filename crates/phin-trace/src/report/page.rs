@@ -1,6 +1,10 @@
 //! The report as JSON, and as a page that draws that JSON.
 
+use std::io::{self, Write};
+
 use phin_explain::text::printable;
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 
 use super::Report;
 
@@ -8,19 +12,27 @@ const PAGE: &str = include_str!("../page/page.html");
 const STYLE: &str = include_str!("../page/page.css");
 const SCRIPT: &str = include_str!("../page/page.js");
 
+/// Compact JSON in which no name can steer a terminal, or end a script element.
+struct Inert;
+
+impl Formatter for Inert {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+        if fragment.bytes().all(|byte| byte != b'<' && byte <= b'~') {
+            return out.write_all(fragment.as_bytes());
+        }
+        out.write_all(printable(fragment).replace('<', "\\u003c").as_bytes())
+    }
+}
+
 impl Report {
-    fn serialised(&self) -> String {
-        serde_json::to_string(self).expect("a report has no maps, so it is always valid JSON")
+    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
+        self.serialize(&mut Serializer::with_formatter(&mut *out, Inert))?;
+        writeln!(out)
     }
 
-    pub fn to_json(&self) -> String {
-        printable(&self.serialised()).into_owned() + "\n"
-    }
-
-    /// The data holds no `<`, so no name can end its element; the script only ever makes text nodes of names.
-    pub fn to_html(&self) -> String {
-        let data = self.serialised().replace('<', "\\u003c");
-        let data = ["<script id=\"data\" type=\"application/json\">", &data, "</script>\n"];
-        [&[PAGE, "<style>\n", STYLE, "</style>\n"][..], &data, &["<script>\n", SCRIPT, "</script>\n"]].concat().concat()
+    pub fn write_html(&self, out: &mut impl Write) -> io::Result<()> {
+        write!(out, "{PAGE}<style>\n{STYLE}</style>\n<script id=\"data\" type=\"application/json\">\n")?;
+        self.write_json(out)?;
+        write!(out, "</script>\n<script>\n{SCRIPT}</script>\n")
     }
 }

@@ -32,9 +32,10 @@ fn crash(what: impl Display) -> ! {
     if !CRASHED.swap(true, SeqCst) {
         eprintln!("#\n# phin {} has crashed: {what}", env!("CARGO_PKG_VERSION"));
         eprintln!("# Unless native code or Unsafe is at fault, please report this with the command that was run.\n#");
+        // Walking the stack may well fault again, so it comes last.
+        observer().inspect(|observer| observer.observe(Event::Aborting(&what)));
         print_java_stack();
         eprintln!("Native frames:\n{}", std::backtrace::Backtrace::force_capture());
-        observer().inspect(|observer| observer.observe(Event::Aborting(&what)));
     }
     // SAFETY: resets one signal's action, so that a program's own handler cannot stop the abort.
     unsafe { libc::signal(libc::SIGABRT, libc::SIG_DFL) };
