@@ -6,7 +6,7 @@ use phin_classfile::descriptor::Kind;
 use phin_classfile::mutf8;
 use phin_options::AssertionDirective;
 use phin_vm::execution::NativeTable;
-use phin_vm::loading::{Definition, Hidden, Source};
+use phin_vm::loading::{Definition, Hidden, Package, Source};
 use phin_vm::{ClassRef, Handle, JResult, KnownClass, KnownField, LoaderRef, Reference, Thread, errors, natives, vm};
 
 use super::{check_package_access, fill, internal_name, mirror_or_null, string_array, string_or_null};
@@ -76,6 +76,12 @@ fn find_loaded(t: &mut Thread, loader: Handle, name: Handle) -> JResult<Handle> 
     Ok(mirror_or_null(t, found))
 }
 
+/// `None` until a class has been loaded from there, and for a package of generated classes such as proxies.
+fn location_of(package: &Package) -> Option<&[u8]> {
+    let path = package.source()?.map(|path| path.as_os_str().as_bytes());
+    package.module().and_then(|module| module.location()).map(str::as_bytes).or(path)
+}
+
 pub(super) fn assertion_status(t: &mut Thread, class: Handle) -> JResult<bool> {
     let class = t.class_of_mirror(class);
     Ok(class.file().is_some() && vm().options.assertions.enabled(class.name(), class.loader().is_boot()))
@@ -123,16 +129,12 @@ jvm! {
     /// Where the boot loader found the classes of a package.
     fn JVM_GetSystemPackage(t, name: Handle) -> Handle {
         let package = LoaderRef::boot().lookup_package(&t.get(name).to_mutf8());
-        let location = package.as_ref().and_then(|package| {
-            let path = package.source()?.map(|path| path.as_os_str().as_bytes());
-            package.module().and_then(|module| module.location()).map(str::as_bytes).or(path)
-        });
-        string_or_null(t, location)
+        string_or_null(t, package.as_deref().and_then(location_of))
     }
 
     fn JVM_GetSystemPackages(t) -> Handle {
         let packages = LoaderRef::boot().packages();
-        let used = packages.iter().filter(|package| package.source().is_some() && !package.name().is_empty());
+        let used = packages.iter().filter(|package| location_of(package).is_some() && !package.name().is_empty());
         string_array(t, &used.map(|package| package.name()).collect::<Vec<_>>())
     }
 
