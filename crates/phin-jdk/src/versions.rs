@@ -14,7 +14,8 @@ struct Release {
     management: i32,
 }
 
-const KNOWN: [Release; 3] = [
+const KNOWN: [Release; 4] = [
+    Release { feature: 11, jni: 0xa_0000, management: 0x2002_0000 },
     Release { feature: 17, jni: 0xa_0000, management: 0x2003_0000 },
     Release { feature: 21, jni: 0x15_0000, management: 0x2004_0000 },
     Release { feature: 25, jni: 0x18_0000, management: 0x2004_0000 },
@@ -39,6 +40,10 @@ pub(crate) const NUMBERED_LAMBDAS: Versions = Versions::before(21);
 pub(crate) const INT_BUFFER_CAPACITY: Versions = Versions::before(20);
 /// Reflection runs on method handles, once the VM has initialised their natives (JEP 416).
 pub(crate) const REFLECTION_ON_HANDLES: Versions = Versions::since(18);
+/// The JDKs that the boot archive, the native linkers and the shortcuts have been checked against.
+pub(crate) const ACCELERATED: Versions = Versions::since(17);
+/// The JDKs that need the natives in [`legacy`](crate::legacy).
+pub(crate) const LEGACY: Versions = Versions::before(17);
 /// A thread group lists its threads, so an attached thread must be added.
 pub(crate) const GROUPS_LIST_THREADS: Versions = Versions::before(19);
 /// The linkers of call sites and constants take the constant's index after the caller.

@@ -29,8 +29,8 @@ pub struct Options {
     pub java_agents: Vec<JavaAgent>,
     /// Off with `-XX:+DisableAttachMechanism`.
     pub attach: bool,
-    /// `-XX:+EnableDynamicAgentLoading`.
-    pub dynamic_agents: bool,
+    /// `-XX:+EnableDynamicAgentLoading`, if it is given.
+    pub dynamic_agents: Option<bool>,
     /// Whether to start `jdk.internal.agent.Agent`, as `-Dcom.sun.management...` asks.
     pub management_agent: bool,
     /// `-XX:+ShowCodeDetailsInExceptionMessages`.
@@ -59,7 +59,7 @@ impl Default for Options {
             logs: Vec::new(),
             java_agents: Vec::new(),
             attach: true,
-            dynamic_agents: true,
+            dynamic_agents: None,
             management_agent: false,
             helpful_null_messages: true,
             max_stack_trace_depth: 1024,

@@ -118,7 +118,7 @@ fn answer(t: &mut Thread, [version, command, first, _, third]: &[Vec<u8>; 5]) ->
     let output = match &**command {
         _ if version != b"1" => return (BAD_VERSION, Vec::new()),
         b"load" if first != b"instrument" => return refusal("phin does not support native agents".into()),
-        b"load" if !vm().options.dynamic_agents => {
+        b"load" if vm().options.dynamic_agents == Some(false) => {
             return refusal(
                 "Dynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading to launch target VM.".into(),
             );

@@ -13,6 +13,8 @@ mod natives;
 mod start;
 mod transform;
 
+use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
@@ -34,6 +36,7 @@ static HAS_AGENTS: AtomicBool = AtomicBool::new(false);
 struct Agent {
     /// Holds its `InstrumentationImpl`.
     instrumentation: RootCell,
+    jar: Arc<Path>,
     can_retransform: bool,
     has_transformers: [bool; 2],
     native_prefixes: [Vec<Vec<u8>>; 2],
@@ -41,9 +44,9 @@ struct Agent {
 
 impl Agent {
     /// Gives the agent's index.
-    fn register(instrumentation: RootCell, can_retransform: bool) -> i64 {
+    fn register(instrumentation: RootCell, jar: Arc<Path>, can_retransform: bool) -> i64 {
         let (mut agents, (has_transformers, native_prefixes)) = (AGENTS.lock(), Default::default());
-        agents.push(Agent { instrumentation, can_retransform, has_transformers, native_prefixes });
+        agents.push(Agent { instrumentation, jar, can_retransform, has_transformers, native_prefixes });
         HAS_AGENTS.store(true, Release);
         agents.len() as i64 - 1
     }

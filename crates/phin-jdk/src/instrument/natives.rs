@@ -32,11 +32,17 @@ pub(crate) static NATIVES: &[&NativeTable] = &[&natives! { IMPLEMENTATION;
     entry "getInitiatedClasses0" "(JLjava/lang/ClassLoader;)[Ljava/lang/Class;" => initiated_classes;
     entry "appendToClassLoaderSearch0" "(JLjava/lang/String;Z)V" => append_to_search;
     entry "setNativeMethodPrefixes" "(J[Ljava/lang/String;Z)V" => set_prefixes;
+    entry "jarFile" "(J)Ljava/lang/String;" => jar_of;
     entry "loadAgent0" "(Ljava/lang/String;)V" => start_launcher_agent;
 }];
 
 fn set_has_transformers(agent: i64, round: Round, has: bool) {
     Agent::with(agent, |agent| agent.has_transformers[round as usize] = has);
+}
+
+fn jar_of(t: &mut Thread, _: Handle, agent: i64) -> JResult<Handle> {
+    let jar = Agent::with(agent, |agent| agent.jar.clone());
+    jar.map_or(Ok(Handle::NULL), |jar| crate::system::platform_string(t, jar.as_os_str()))
 }
 
 fn start_launcher_agent(t: &mut Thread, jar: Handle) -> JResult<()> {

@@ -10,10 +10,12 @@ use phin_vm::{Handle, JResult, KnownMethod, MethodRef, Obj, Thread, Thrown, erro
 
 use super::{Agent, IMPLEMENTATION};
 use crate::system::platform_string;
+use crate::versions::AGENT_WARNINGS;
 
 const ENTRY: &str = "(Ljava/lang/String;Ljava/lang/String;)V";
 
 static CREATE: KnownMethod = KnownMethod::new(IMPLEMENTATION, "<init>", "(JZZ)V");
+static CREATE_AND_WARN: KnownMethod = KnownMethod::new(IMPLEMENTATION, "<init>", "(JZZZ)V");
 static PREMAIN: KnownMethod = KnownMethod::new(IMPLEMENTATION, "loadClassAndCallPremain", ENTRY);
 static AGENTMAIN: KnownMethod = KnownMethod::new(IMPLEMENTATION, "loadClassAndCallAgentmain", ENTRY);
 static LOAD_MODULE: KnownMethod =
@@ -84,9 +86,14 @@ pub(super) fn start(t: &mut Thread, occasion: Occasion, jar: &Path, arguments: O
     let module = t.new_string("java.instrument")?;
     LOAD_MODULE.call(t, &[module.into()])?;
     let cell = vm().metadata.permanent().root(Obj::NULL);
-    let index = Agent::register(cell, can("Can-Retransform-Classes"));
+    let index = Agent::register(cell, jar.into(), can("Can-Retransform-Classes"));
     let capabilities = [index.into(), can("Can-Redefine-Classes").into(), can("Can-Set-Native-Method-Prefix").into()];
-    let instrumentation = CREATE.construct(t, &capabilities)?;
+    let instrumentation = if AGENT_WARNINGS.apply() {
+        let warns = occasion == Occasion::Attach && vm().options.dynamic_agents.is_none();
+        CREATE_AND_WARN.construct(t, &[&capabilities[..], &[warns.into()]].concat())?
+    } else {
+        CREATE.construct(t, &capabilities)?
+    };
     cell.set(t.get(instrumentation));
     let class = t.new_string(&String::from_utf8_lossy(class))?;
     let arguments = arguments.map_or(Ok(Handle::NULL), |arguments| platform_string(t, arguments))?;

@@ -4,7 +4,8 @@ use phin_classfile::ClassFile;
 use phin_vm::execution::NativeTable;
 use phin_vm::{ClassRef, Handle, JResult, KnownField, Obj, Reference, Thread, errors, natives};
 
-use super::{bytes_or_null, class_array, export, members, nesting, require_class, string_or_null};
+use super::annotations::{Layout, raw};
+use super::{class_array, export, members, nesting, require_class, string_or_null};
 use crate::boundary::CText;
 
 static NAME: KnownField<Reference> = KnownField::new("java/lang/Class", "name");
@@ -121,11 +122,13 @@ fn signature(t: &mut Thread, class: Handle) -> JResult<Handle> {
 }
 
 fn annotations(t: &mut Thread, class: Handle) -> JResult<Handle> {
-    bytes_or_null(t, t.class_of_mirror(class).file().and_then(ClassFile::annotations))
+    let class = t.class_of_mirror(class);
+    raw(t, class, Layout::Annotations, class.file().and_then(ClassFile::annotations))
 }
 
 fn type_annotations(t: &mut Thread, class: Handle) -> JResult<Handle> {
-    bytes_or_null(t, t.class_of_mirror(class).file().and_then(ClassFile::type_annotations))
+    let class = t.class_of_mirror(class);
+    raw(t, class, Layout::OfTypes, class.file().and_then(ClassFile::type_annotations))
 }
 
 fn protection_domain(t: &mut Thread, class: Handle) -> JResult<Handle> {

@@ -1,12 +1,13 @@
 //! `jdk.internal.reflect.ConstantPool`, through which annotations are parsed. Its `constantPoolOop` is a mirror.
 
 use phin_classfile::{ClassFile, Constant, CpIndex, MemberKey, MemberKind, MemberRef};
-use phin_vm::{ClassRef, FieldRef, Handle, JResult, KnownClass, KnownField, Reference, Thread, errors};
+use phin_vm::{ClassRef, FieldRef, Handle, JResult, KnownClass, KnownField, Reference, Thread, Version, errors};
 
 use super::{mirror_or_null, new_executable, new_field, string_array};
 use crate::boundary::jvm;
 
 pub(super) const WRONG_TYPE: &str = "Wrong type at constant pool index";
+const OUT_OF_BOUNDS: &str = "Constant pool index out of bounds";
 
 static POOL: KnownClass = KnownClass::new("jdk/internal/reflect/ConstantPool");
 static HOLDER: KnownField<Reference> = KnownField::new("jdk/internal/reflect/ConstantPool", "constantPoolOop");
@@ -14,35 +15,33 @@ static HOLDER: KnownField<Reference> = KnownField::new("jdk/internal/reflect/Con
 #[derive(Clone, Copy)]
 struct Entry {
     holder: ClassRef,
+    version: Version,
     file: &'static ClassFile,
     index: CpIndex,
-}
-
-fn file_of(holder: ClassRef) -> &'static ClassFile {
-    holder.file().expect("only a class with a file has a pool")
 }
 
 pub(super) fn check_bounds(t: &mut Thread, file: &ClassFile, index: i32) -> JResult<CpIndex> {
     match u16::try_from(index) {
         Ok(index) if usize::from(index) < file.constant_count() => Ok(CpIndex(index)),
-        _ => Err(t.throw(errors::ILLEGAL_ARGUMENT, "Constant pool index out of bounds")),
+        _ => Err(t.throw(errors::ILLEGAL_ARGUMENT, OUT_OF_BOUNDS)),
     }
 }
 
 impl Entry {
     fn at(t: &mut Thread, holder: Handle, index: i32) -> JResult<Entry> {
         let holder = t.class_of_mirror(holder);
-        let file = file_of(holder);
-        Ok(Entry { holder, file, index: check_bounds(t, file, index)? })
+        let found = holder.reflected_constant(index as usize);
+        let (version, index) = found.ok_or_else(|| t.throw(errors::ILLEGAL_ARGUMENT, OUT_OF_BOUNDS))?;
+        Ok(Entry { holder, version, file: version.file(), index })
     }
 
     /// The class that another constant of this pool names. Without `load`, only one that is already there.
     fn class(self, t: &mut Thread, index: CpIndex, load: bool) -> JResult<Option<ClassRef>> {
         if load {
-            return t.resolve_class(self.holder, index).map(Some);
+            return t.resolve_class(self.version, index).map(Some);
         }
         let name = self.file.class_name(index).unwrap_or_default();
-        let loaded = self.holder.resolved_class(index).or_else(|| self.holder.loader().lookup(name));
+        let loaded = self.version.resolved_class(index).or_else(|| self.holder.loader().lookup(name));
         Ok(loaded.filter(|&class| phin_link::check_class_access(self.holder, class).is_ok()))
     }
 
@@ -118,7 +117,7 @@ jvm! {
     }
 
     fn JVM_ConstantPoolGetSize(t, _pool: Handle, holder: Handle) -> i32 {
-        Ok(file_of(t.class_of_mirror(holder)).constant_count() as i32)
+        Ok(t.class_of_mirror(holder).first_version().file().constant_count() as i32)
     }
 
     fn JVM_ConstantPoolGetTagAt(t, _pool: Handle, holder: Handle, index: i32) -> u8 {

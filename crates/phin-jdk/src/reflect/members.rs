@@ -8,8 +8,9 @@ use phin_vm::{
     classes, errors,
 };
 
+use super::annotations::{Layout, raw};
 use super::class::is_record;
-use super::{bytes_or_null, export, fill, string_or_null};
+use super::{export, fill, string_or_null};
 
 const FIELD: &str = "java/lang/reflect/Field";
 const METHOD: &str = "java/lang/reflect/Method";
@@ -88,7 +89,7 @@ impl MemberClass {
         let member = t.new_instance(class)?;
         t.get(member).set_reference(&self.holder, holder.mirror(t));
         fill(t, member, &self.signature, |t| string_or_null(t, signature))?;
-        fill(t, member, &self.annotations, |t| bytes_or_null(t, annotations))?;
+        fill(t, member, &self.annotations, |t| raw(t, holder, Layout::Annotations, annotations))?;
         Ok(member)
     }
 }
@@ -148,14 +149,14 @@ fn reflect_method(t: &mut Thread, holder: ClassRef, method: Method<'_>) -> JResu
     if !is_constructor {
         fill(t, executable, &RETURN_TYPE, |t| type_mirror(t, holder, descriptor::return_type(method.descriptor())))?;
         fill(t, executable, &METHOD_NAME, |t| t.intern(method.name()))?;
-        fill(t, executable, &ANNOTATION_DEFAULT, |t| bytes_or_null(t, method.annotation_default()))?;
+        fill(t, executable, &ANNOTATION_DEFAULT, |t| raw(t, holder, Layout::DefaultValue, method.annotation_default()))?;
     }
     fill(t, executable, &fields.exception_types, |t| {
         t.new_object_array(class, method.checked_exceptions(), |t, index| {
             t.resolve_class(holder, index).map(|exception| t.mirror(exception))
         })
     })?;
-    fill(t, executable, &fields.parameter_annotations, |t| bytes_or_null(t, method.parameter_annotations()))?;
+    fill(t, executable, &fields.parameter_annotations, |t| raw(t, holder, Layout::OfParameters, method.parameter_annotations()))?;
     Ok(executable)
 }
 
@@ -213,7 +214,7 @@ fn reflect_component(t: &mut Thread, holder: ClassRef, component: RecordComponen
     fill(t, reflected, &COMPONENT_NAME, |t| t.intern(component.name()))?;
     fill(t, reflected, &COMPONENT_TYPE, |t| type_mirror(t, holder, component.descriptor()))?;
     fill(t, reflected, &ACCESSOR, |t| accessor.map_or(Ok(Handle::NULL), |method| new_executable(t, method)))?;
-    fill(t, reflected, &TYPE_ANNOTATIONS, |t| bytes_or_null(t, component.type_annotations()))?;
+    fill(t, reflected, &TYPE_ANNOTATIONS, |t| raw(t, holder, Layout::OfTypes, component.type_annotations()))?;
     Ok(reflected)
 }
 
@@ -240,9 +241,11 @@ fn parameters(t: &mut Thread, executable: Handle) -> JResult<Handle> {
 }
 
 fn method_type_annotations(t: &mut Thread, executable: Handle) -> JResult<Handle> {
-    bytes_or_null(t, method_of(t.get(executable)).declaration().type_annotations())
+    let method = method_of(t.get(executable));
+    raw(t, method.class(), Layout::OfTypes, method.declaration().type_annotations())
 }
 
 fn field_type_annotations(t: &mut Thread, field: Handle) -> JResult<Handle> {
-    bytes_or_null(t, field_of(t.get(field)).declaration().type_annotations())
+    let field = field_of(t.get(field));
+    raw(t, field.class, Layout::OfTypes, field.declaration().type_annotations())
 }

@@ -3,6 +3,7 @@
 //! Each operation is a plain function. `export!` gives it its `JVM_*` name, and the hot ones are also in [`NATIVES`],
 //! which spares them the trip through JNI.
 
+mod annotations;
 mod array;
 mod call;
 mod callers;
@@ -17,9 +18,9 @@ mod stack_trace;
 mod stack_walk;
 mod widening;
 
+pub use callers::is_go_between;
 pub use loaders::{class_for_name, define_class, define_class_in};
 pub use members::{field_of, is_trusted_final, method_of, new_executable, new_field};
-use phin_classfile::descriptor::Kind;
 use phin_vm::execution::NativeTable;
 use phin_vm::{ClassRef, Handle, JResult, KnownField, Reference, Thread, Thrown, classes, errors};
 pub use security::{check_package_access, has_security_manager};
@@ -82,10 +83,6 @@ fn string_or_null(t: &mut Thread, text: Option<&[u8]>) -> JResult<Handle> {
 
 fn interned_or_null(t: &mut Thread, text: Option<&[u8]>) -> JResult<Handle> {
     text.map_or(Ok(Handle::NULL), |text| t.intern(text))
-}
-
-fn bytes_or_null(t: &mut Thread, bytes: Option<&[u8]>) -> JResult<Handle> {
-    bytes.map_or(Ok(Handle::NULL), |bytes| t.new_array_of(Kind::Byte, bytes))
 }
 
 /// A class's or package's name with slashes, from a string with dots.

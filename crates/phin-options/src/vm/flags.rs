@@ -166,7 +166,7 @@ impl Parser<'_> {
             "ClassUnloading" => options.memory.class_unloading = is_on,
             "ReduceSignalUsage" => options.reduce_signal_usage = is_on,
             "DisableAttachMechanism" => options.attach = !is_on,
-            "EnableDynamicAgentLoading" => options.dynamic_agents = is_on,
+            "EnableDynamicAgentLoading" => options.dynamic_agents = Some(is_on),
             "ManagementServer" => options.management_agent = is_on,
             "BytecodeVerificationLocal" if is_on => options.verify = Verify::All,
             "BytecodeVerificationRemote" if !is_on => options.verify = Verify::None,

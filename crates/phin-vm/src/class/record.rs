@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use phin_abi::class::{self as abi, DISPLAY_DEPTH};
 use phin_classfile::descriptor::{Kind, external_name};
-use phin_classfile::{AccessFlags, ClassFile};
+use phin_classfile::{AccessFlags, ClassFile, CpIndex};
 use phin_heap::Shape;
 use phin_link::{Extent, Nest};
 use rustc_hash::FxHashMap;
@@ -100,6 +100,8 @@ pub(super) struct Rare {
     pub initialisation_error: Option<RootCell>,
     #[expect(clippy::vec_box, reason = "method records point to their revisions")]
     pub revisions: Vec<Box<Revision>>,
+    /// See [`ClassRef::reflected_index`].
+    pub reflected_constants: Vec<(Version, CpIndex)>,
     pub obsolete_methods: Vec<MethodRef>,
     /// Absent unless it differs from the current file.
     pub retransformation_base: Option<Box<[u8]>>,

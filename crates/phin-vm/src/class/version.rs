@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Acquire;
 
-use phin_classfile::ClassFile;
+use phin_classfile::{ClassFile, CpIndex};
 
 use super::{ClassRef, MethodRef, Role};
 use crate::cache::ClassKey;
@@ -71,6 +71,39 @@ impl Version {
     /// The cache never holds a redefinition.
     pub(crate) fn cache_key(self) -> Option<ClassKey> {
         self.class.cache_key.filter(|_| self.revision.is_none())
+    }
+}
+
+impl ClassRef {
+    pub fn is_redefined(self) -> bool {
+        Version::from(self).revision.is_some()
+    }
+
+    /// Reflection sees one pool that only grows: the first version's, then the constants of later ones as it needs
+    /// them. This gives the index there of a constant of the current version, or `None` if that pool is full.
+    pub fn reflected_index(self, index: CpIndex) -> Option<CpIndex> {
+        let (first, current) = (self.first_version().file(), Version::from(self));
+        let constant = current.file().constant(index);
+        if first.constant(index) == constant && index.index() < first.constant_count() {
+            return Some(index);
+        }
+        let added = &mut self.rare().reflected_constants;
+        let known = added.iter().position(|(version, index)| version.file().constant(*index) == constant);
+        let reflected = u16::try_from(first.constant_count() + known.unwrap_or(added.len())).ok()?;
+        added.extend(known.is_none().then_some((current, index)));
+        Some(CpIndex(reflected))
+    }
+
+    /// The counterpart of [`reflected_index`](Self::reflected_index).
+    pub fn reflected_constant(self, index: usize) -> Option<(Version, CpIndex)> {
+        match index.checked_sub(self.first_version().file().constant_count()) {
+            None => Some((self.first_version(), CpIndex(index as u16))),
+            Some(added) => self.rare().reflected_constants.get(added).copied(),
+        }
+    }
+
+    pub fn first_version(self) -> Version {
+        Version { class: self, revision: None }
     }
 }
 

@@ -12,7 +12,8 @@ import java.util.function.Supplier;
 
 public class Main {
     @Retention(RetentionPolicy.RUNTIME)
-    @interface Note { String value(); }
+    @java.lang.annotation.Target({ElementType.METHOD, ElementType.PARAMETER, ElementType.TYPE_USE})
+    @interface Note { String value(); ElementType[] kinds() default {}; Retention nested() default @Retention(RetentionPolicy.CLASS); }
 
     record Replacer(String className, String from, String to) implements ClassFileTransformer {
         public byte[] transform(Module module, ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] bytes) {
@@ -102,7 +103,12 @@ class Steps {
                         (String) handle.invokeExact(sub), (String) reflected.invoke(plain));
             }
             System.out.println(seen + " " + sub.getClass().getMethod("virtual").getAnnotation(Main.Note.class).value() + " " + Target.calls);
+            Method earlier = Target.class.getMethod("marked", List.class);
+            System.out.println(earlier.getAnnotatedParameterTypes()[0].toString().contains("old type"));
             System.out.println(plain.around(() -> attempt(next, () -> redefine(Target.class, read(next)))));
+            // It parses its annotations only now.
+            Main.Note note = (Main.Note) earlier.getParameterAnnotations()[0][0];
+            System.out.println(note.value() + " " + note.kinds()[0] + " " + note.nested().value());
         }
     }
 

@@ -1,3 +1,5 @@
+import java.lang.annotation.*;
+import java.util.List;
 import java.util.function.Supplier;
 
 public class Target implements Supplier<String> {
@@ -10,5 +12,6 @@ public class Target implements Supplier<String> {
     public String text() { return "plain text"; }
     public static native int $$wrapped();
     public static int wrapped() { return $$wrapped() + 1; }
+    public void marked(@Main.Note(value = "old", kinds = ElementType.FIELD, nested = @Retention(RetentionPolicy.SOURCE)) List<@Main.Note("old type") String> list) {}
     void spare() {}
 }
