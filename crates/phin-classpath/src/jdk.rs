@@ -48,7 +48,8 @@ impl Jdk {
     }
 
     fn at_real_path(home: PathBuf) -> Result<Jdk, String> {
-        let release = fs::read_to_string(home.join("release")).map_err(|error| format!("its release file: {error}"))?;
+        let release = fs::read_to_string(home.join("release")).or_else(|error| release_from_image(&home).ok_or(error));
+        let release = release.map_err(|error| format!("its release file: {error}"))?;
         let version = release_value(&release, "JAVA_VERSION").unwrap_or_default();
         let feature = version.strip_prefix("1.").unwrap_or(version).split(|c: char| !c.is_ascii_digit()).next();
         let feature_version =
@@ -93,6 +94,14 @@ impl Jdk {
     }
 }
 
+/// Some packagers leave the `release` file out. The version of the library's own class files then tells enough.
+fn release_from_image(home: &Path) -> Option<String> {
+    const MAJOR_OF_JDK_0: u16 = 44;
+    let object = JdkImage::open(&home.join("lib/modules")).ok()?.class(b"java.base", b"java/lang/Object").ok()??;
+    let major = u16::from_be_bytes(*object.get(6..)?.first_chunk()?);
+    Some(format!("JAVA_VERSION={}", major.checked_sub(MAJOR_OF_JDK_0)?))
+}
+
 fn release_value<'a>(release: &'a str, key: &str) -> Option<&'a str> {
     release.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix('=')?.trim().trim_matches('"')))
 }
@@ -104,7 +113,7 @@ impl fmt::Display for JdkError {
             JdkError::NotAJdk { home, reason } => writeln!(f, "{} is not a JDK: {reason}.", home.display())?,
         }
         f.write_str(
-            "phin runs on the class library of OpenJDK 17. Install one (on Debian or Ubuntu: \
+            "phin runs on the class library of OpenJDK 11, 17, 21 or 25. Install one (on Debian or Ubuntu: \
              apt-get install openjdk-17-jdk-headless; elsewhere: https://adoptium.net), or set JAVA_HOME to its folder.",
         )
     }

@@ -15,6 +15,9 @@ impl Host for Jdk {
         if let Some(observed) = management::observed_builtin(method) {
             return Some(observed);
         }
+        if let Some(legacy) = crate::legacy::builtin(method) {
+            return Some(legacy);
+        }
         let tables = [system::NATIVES, crate::foreign::NATIVES, reflect::NATIVES, invoke::NATIVES, management::NATIVES, instrument::NATIVES].into_iter().flatten();
         let name = method.class().name();
         let tables = tables.copied().filter(|table| table.class.as_bytes() == name);

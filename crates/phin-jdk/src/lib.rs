@@ -7,6 +7,7 @@ mod host;
 mod instrument;
 mod invoke;
 mod jni;
+mod legacy;
 mod management;
 mod reflect;
 mod shortcuts;

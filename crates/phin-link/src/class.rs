@@ -55,6 +55,11 @@ pub trait Class: Copy + Eq + Hash {
     /// The identity hash of the class's module, which is unnamed.
     fn unnamed_module_hash(self) -> u32;
 
+    /// That of the JDK whose VM is imitated where releases differ.
+    fn feature_version(self) -> u32 {
+        17
+    }
+
     /// Whether the class extends `MagicAccessorImpl`, which exempts its code from access checks.
     fn is_magic_accessor(self) -> bool {
         false

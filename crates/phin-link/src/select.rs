@@ -35,6 +35,9 @@ pub fn select<C: Class>(receiver: C, resolved: Member<C>, dispatch: Dispatch) ->
     let Some(selected) = overrider else {
         return match inherited_from_interfaces(receiver, &key) {
             Inherited::Default(method) => Ok(method),
+            Inherited::Conflict if crate::problem::reports_interface_conflicts(receiver) => {
+                Err(without_default(receiver, resolved).expect("there is a conflict").into())
+            }
             // HotSpot 17 reports even a conflict as a missing method here, though the JVMS does not.
             _ if dispatch == Dispatch::Interface => {
                 Err(LinkProblem::NotImplemented { receiver, resolved, selected: None }.into())

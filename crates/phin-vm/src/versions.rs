@@ -1,6 +1,7 @@
 //! What differs between JDKs, as far as the VM itself is concerned. Each difference is a range of feature versions.
 
 use phin_heap::Scalar;
+use phin_link::Storage;
 
 use crate::{KnownField, Obj, Reference, vm};
 
@@ -33,6 +34,24 @@ pub const THREAD_HOLDER: Versions = Versions::since(19);
 pub(crate) const MIRROR_MODIFIERS: Versions = Versions::since(25);
 /// JEP 491: a virtual thread may leave its carrier while it holds, enters or waits on a monitor.
 pub(crate) const MONITORS_UNMOUNT: Versions = Versions::since(24);
+/// `Unsafe.defineAnonymousClass` makes the hidden classes. They act with their host's rights, and are not verified.
+pub(crate) const ANONYMOUS_CLASSES: Versions = Versions::before(15);
+/// A later use of a class or constant that has failed gets the first failure's cause too.
+pub(crate) const REMEMBERED_CAUSES: Versions = Versions::since(17);
+/// Waiting or notifying without the lock is explained in a message.
+pub(crate) const NOT_OWNER_MESSAGE: Versions = Versions::since(13);
+
+/// Fields that the library has come to declare for the VM, which the VM adds itself on an earlier JDK.
+const LATER_FIELDS: [(Versions, &str, &str, Storage); 3] = [
+    (Versions::before(14), "java/lang/Thread", "interrupted", Storage::Int),
+    (Versions::before(15), "java/lang/Class", "classData", Storage::Reference),
+    (Versions::before(15), "java/lang/reflect/Field", "trustedFinal", Storage::Int),
+];
+
+pub(crate) fn missing_fields(class: &[u8]) -> impl Iterator<Item = (&'static str, Storage)> {
+    let is_missing = move |field: &(Versions, &str, _, _)| field.1.as_bytes() == class && field.0.apply();
+    LATER_FIELDS.into_iter().filter(is_missing).map(|field| (field.2, field.3))
+}
 
 static HOLDER: KnownField<Reference> = KnownField::new("java/lang/Thread", "holder");
 

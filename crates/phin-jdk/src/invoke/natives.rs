@@ -27,6 +27,8 @@ pub static NATIVES: &[&NativeTable] = &[
         entry "init" "(Ljava/lang/invoke/MemberName;Ljava/lang/Object;)V" => init;
         entry "expand" "(Ljava/lang/invoke/MemberName;)V" => member_name::expand;
         entry "resolve" "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;IZ)Ljava/lang/invoke/MemberName;" => resolve;
+        entry "resolve" "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;Z)Ljava/lang/invoke/MemberName;"
+            => |t: &mut Thread, member: Handle, caller: Handle, speculative: bool| resolve(t, member, caller, 0, speculative);
         entry "objectFieldOffset" "(Ljava/lang/invoke/MemberName;)J" => object_field_offset;
         entry "staticFieldOffset" "(Ljava/lang/invoke/MemberName;)J" => static_field_offset;
         entry "staticFieldBase" "(Ljava/lang/invoke/MemberName;)Ljava/lang/Object;" => static_field_base;

@@ -15,10 +15,11 @@ use super::log;
 use crate::boundary::Env;
 use crate::jni::{Function, jni, row};
 
-/// Version 4 has moved `get_total_allocated_bytes` forward to this slot, and left its old one empty.
+const VERSION_2: i32 = 0x2002_0000;
 const VERSION_4: i32 = 0x2004_0000;
-const MOVED_FROM: usize = 32;
-const MOVED_TO: usize = 9;
+/// In [`FUNCTIONS`], which is version 3: the slots of `get_allocated_bytes` and `get_total_allocated_bytes`.
+const ALLOCATED: usize = 9;
+const TOTAL_ALLOCATED: usize = 32;
 
 /// A bit each: memory thresholds, compilation time, contention times, this thread's and others' CPU time, monitor and
 /// synchronizer usage, allocated bytes, and diagnostic commands.
@@ -65,18 +66,17 @@ static FUNCTIONS: &[Function; 40] = row![
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetManagement(version: i32) -> *const Function {
-    static FUNCTIONS_4: LazyLock<Vec<Function>> = LazyLock::new(|| {
+    static ARRANGED: LazyLock<Vec<Function>> = LazyLock::new(|| {
         let mut functions = FUNCTIONS.to_vec();
-        let moved = std::mem::replace(&mut functions[MOVED_FROM], FUNCTIONS[0]);
-        functions.insert(MOVED_TO, moved);
+        match crate::versions::management_version() {
+            VERSION_2 => functions[1] = functions.remove(ALLOCATED),
+            VERSION_4 => functions.insert(ALLOCATED, FUNCTIONS[TOTAL_ALLOCATED]),
+            _ => {}
+        }
         functions
     });
     crate::system::wake_dormant_threads();
-    match version {
-        _ if version != crate::versions::management_version() => std::ptr::null(),
-        VERSION_4 => FUNCTIONS_4.as_ptr(),
-        _ => FUNCTIONS.as_ptr(),
-    }
+    if version == crate::versions::management_version() { ARRANGED.as_ptr() } else { std::ptr::null() }
 }
 
 extern "C" fn get_version(_: Env) -> i32 {

@@ -29,7 +29,7 @@ fn is_accessor(class: ClassRef, base: &[u8]) -> bool {
 }
 
 /// Whether the method merely passes on a reflective call or that of a method handle.
-fn is_go_between(method: MethodRef) -> bool {
+pub fn is_go_between(method: MethodRef) -> bool {
     let class = method.class();
     class.name() == b"java/lang/reflect/Method" && method.name() == b"invoke"
         || is_accessor(class, METHOD_ACCESSOR)

@@ -10,6 +10,7 @@ static NAME: KnownField<Reference> = KnownField::new("java/lang/Module", "name")
 
 pub(super) static NATIVES: NativeTable = natives! { "java/lang/Module";
     entry "defineModule0" "(Ljava/lang/Module;ZLjava/lang/String;Ljava/lang/String;[Ljava/lang/Object;)V" => define;
+    entry "defineModule0" "(Ljava/lang/Module;ZLjava/lang/String;Ljava/lang/String;[Ljava/lang/String;)V" => define;
     entry "addReads0" "(Ljava/lang/Module;Ljava/lang/Module;)V" => add_reads;
     entry "addExports0" "(Ljava/lang/Module;Ljava/lang/String;Ljava/lang/Module;)V" => export_to;
     entry "addExportsToAll0" "(Ljava/lang/Module;Ljava/lang/String;)V" => export_to_all;

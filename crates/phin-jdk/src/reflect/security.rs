@@ -70,6 +70,10 @@ fn stack_context(t: &mut Thread) -> JResult<Handle> {
             caller.non_null().into_iter().for_each(|caller| note(t, caller.mirrored_class()));
             Some(t.handle(context))
         }
+        Some(FrameKind::Native(_)) => crate::legacy::innermost_privileged().map(|(caller, context)| {
+            caller.into_iter().for_each(|caller| note(t, caller));
+            context
+        }),
         Some(_) => return Err(t.throw(errors::INTERNAL, "a privileged frame has been optimised")),
     };
     if domains.is_empty() && privileged.is_some_and(Handle::is_null) {

@@ -23,7 +23,7 @@ pub(crate) type Search<T> = Option<Option<T>>;
 fn are_enabled() -> bool {
     let options = &vm().options;
     let is_base_patched = options.patched_modules.iter().any(|patch| patch.0 == "java.base");
-    options.switches.intrinsics && !is_base_patched
+    options.switches.intrinsics && crate::versions::ACCELERATED.apply() && !is_base_patched
 }
 
 /// The built-in methods of a class that could do without them.

@@ -109,7 +109,9 @@ fn start_library(t: &mut Thread) -> JResult<()> {
     classes::STRING.initialised(t)?;
     PHASE_1.resolve(t)?;
     classes::CLASS.initialised(t)?;
-    set_unsafe_constants(t)?;
+    if !crate::versions::LEGACY.apply() {
+        set_unsafe_constants(t)?;
+    }
     let (system, name) = (SYSTEM_GROUP.construct(t, &[])?, t.new_string("main")?);
     // Where there may be a security manager, a first argument selects the constructor that does not ask it.
     let arguments = [Handle::NULL.into(), system.into(), name.into()];

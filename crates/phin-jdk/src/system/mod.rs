@@ -25,6 +25,7 @@ pub(crate) use lifecycle::{attach_current_thread, destroy_vm, detach_current_thr
 use phin_vm::execution::NativeTable;
 pub(crate) use properties::platform_string;
 pub(crate) use threads::live_threads;
+pub(crate) use unsafe_access::UNSAFE as UNSAFE_ACCESS;
 
 pub(crate) static NATIVES: &[&NativeTable] = &[
     &objects::OBJECT,

@@ -74,6 +74,14 @@ jvm! {
         platform_strings(t, properties().iter().flat_map(|(name, value)| [name, value]).collect())
     }
 
+    fn JVM_InitProperties(t, table: Handle) -> Handle {
+        for (name, value) in properties() {
+            let (name, value) = (platform_string(t, &name)?, platform_string(t, &value)?);
+            PUT.call(t, &[table.into(), name.into(), value.into()])?;
+        }
+        Ok(table)
+    }
+
     fn JVM_GetVmArguments(t) -> Handle {
         platform_strings(t, vm().options.input_arguments.iter().collect())
     }

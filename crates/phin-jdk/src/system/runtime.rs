@@ -13,7 +13,7 @@ const TEMPORARY_FOLDER: &CStr = c"/tmp";
 
 pub(super) static SYSTEM: NativeTable = natives! { "java/lang/System";
     leaf "registerNatives" "()V" => || ();
-    leaf "currentTimeMillis" "()J" => || (nanos_since_epoch() / 1_000_000) as i64;
+    leaf "currentTimeMillis" "()J" => || JVM_CurrentTimeMillis();
     leaf "nanoTime" "()J" => nano_time;
     leaf "identityHashCode" "(Ljava/lang/Object;)I" => |object: Obj<'_>| object.non_null().map_or(0, |o| o.identity_hash() as i32);
     entry "arraycopy" "(Ljava/lang/Object;ILjava/lang/Object;II)V" => Thread::copy_array;
@@ -57,6 +57,17 @@ extern "C" fn JVM_ActiveProcessorCount() -> i32 {
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsUseContainerSupport() -> bool {
     true
+}
+
+/// The older sockets time their reads with this and the next.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_NanoTime() -> i64 {
+    nano_time()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_CurrentTimeMillis() -> i64 {
+    (nanos_since_epoch() / 1_000_000) as i64
 }
 
 #[unsafe(no_mangle)]

@@ -12,7 +12,7 @@ use phin_vm::{Handle, JResult, Obj, Thread, natives};
 /// The `Unsafe` itself.
 type This<'t> = Obj<'t>;
 
-pub(super) static UNSAFE: NativeTable = natives! { "jdk/internal/misc/Unsafe";
+pub(crate) static UNSAFE: NativeTable = natives! { "jdk/internal/misc/Unsafe";
     leaf "getBoolean" "(Ljava/lang/Object;J)Z" => get_boolean;
     leaf "getByte" "(Ljava/lang/Object;J)B" => get::<i8>;
     leaf "getChar" "(Ljava/lang/Object;J)C" => get::<u16>;

@@ -4,6 +4,8 @@ mod message;
 mod origin;
 mod versions;
 
+pub(crate) use versions::reports_interface_conflicts;
+
 pub use origin::describe_origin;
 
 use crate::{Member, Override};

@@ -17,3 +17,8 @@ impl<C: Class> LinkProblem<C> {
         }
     }
 }
+
+/// Whether `invokeinterface` tells conflicting default methods from a missing one.
+pub(crate) fn reports_interface_conflicts(class: impl Class) -> bool {
+    class.feature_version() >= 25
+}

@@ -138,7 +138,8 @@ impl Thread {
             }
             let error = t.pending_exception();
             // HotSpot forgets the cause of a call site's failure.
-            let is_kept = |&cause: &crate::Obj<'_>| cause != error && matches!(site, Site::Constant { .. });
+            let keeps_cause = matches!(site, Site::Constant { .. }) && crate::versions::REMEMBERED_CAUSES.apply();
+            let is_kept = |&cause: &crate::Obj<'_>| cause != error && keeps_cause;
             let chain = [Some(error), error.reference(&CAUSE).non_null().filter(is_kept)];
             let describe = |error: crate::Obj<'_>| {
                 class.unit.keep_alive(error.class().unit);
@@ -272,6 +273,11 @@ impl Thread {
         )?;
         let earlier = version.constant_word(index).compare_exchange(0, cell.address(), AcqRel, Acquire).err();
         Ok(earlier.unwrap_or(cell.address()))
+    }
+
+    /// Has a string constant of a class that has not run stand for `object` instead.
+    pub fn patch_string_constant(&self, class: ClassRef, index: CpIndex, object: crate::Obj<'_>) {
+        Version::from(class).constant_word(index).store(class.unit.root(object).address(), std::sync::atomic::Ordering::Release);
     }
 
     /// What `ldc` would push.

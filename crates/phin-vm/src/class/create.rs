@@ -66,8 +66,9 @@ impl Blueprint {
             (cloneable, abi::FLAG_CLONEABLE),
         ];
         let own_slots = if flags.is_final() || flags.is_interface() { 0 } else { file.methods().len() as u32 };
-        let magic_accessor =
-            boot_name == b"jdk/internal/reflect/MagicAccessorImpl" || superclass.is_some_and(|c| c.magic_accessor);
+        let magic_accessor = boot_name == b"jdk/internal/reflect/MagicAccessorImpl"
+            || superclass.is_some_and(|c| c.magic_accessor)
+            || hidden && crate::versions::ANONYMOUS_CLASSES.apply();
         let package = loader.package_of(&name);
         let class = Class {
             kind_flags: kind_flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1).sum(),

@@ -21,7 +21,8 @@ pub const INJECTED_FIELDS: [(&str, &str, Storage); 9] = [
 ];
 
 pub(super) fn injected_fields(class: &[u8]) -> impl Iterator<Item = (&'static str, Storage)> {
-    INJECTED_FIELDS.into_iter().filter(move |field| field.0.as_bytes() == class).map(|field| (field.1, field.2))
+    let always = INJECTED_FIELDS.into_iter().filter(move |field| field.0.as_bytes() == class);
+    always.map(|field| (field.1, field.2)).chain(crate::versions::missing_fields(class))
 }
 
 /// A declared field.

@@ -139,7 +139,8 @@ impl Thread {
 
     fn throw_erroneous(&mut self, class: ClassRef) -> Thrown {
         self.announce(Activity::Refusing(Refusal::Erroneous(class)));
-        let cause = class.rare().initialisation_error.map_or(Handle::NULL, |cell| self.handle(cell.get(self)));
+        let remembered = class.rare().initialisation_error.filter(|_| crate::versions::REMEMBERED_CAUSES.apply());
+        let cause = remembered.map_or(Handle::NULL, |cell| self.handle(cell.get(self)));
         self.throw_with(errors::NO_CLASS_DEF, Some(&format!("Could not initialize class {class:?}")), cause)
     }
 }

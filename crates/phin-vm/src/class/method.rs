@@ -20,12 +20,14 @@ use crate::metadata::{RootCell, UnitRef};
 use crate::{Obj, vm};
 
 /// The annotations that the VM honours in the JDK's own classes. Each one's bit in `traits` is its position here.
-const ANNOTATIONS: [&[u8]; 5] = [
+const ANNOTATIONS: [&[u8]; 6] = [
     b"Ljdk/internal/vm/annotation/Hidden;",
     b"Ljdk/internal/reflect/CallerSensitive;",
     b"Ljava/lang/invoke/LambdaForm$Compiled;",
     b"Ljdk/internal/vm/annotation/ReservedStackAccess;",
     b"Ljdk/internal/vm/annotation/ChangesCurrentThread;",
+    // An earlier name of the first.
+    b"Ljava/lang/invoke/LambdaForm$Hidden;",
 ];
 const TRAITS_KNOWN: u8 = 0x80;
 
@@ -332,7 +334,7 @@ impl MethodRef {
 
     /// Whether stack traces leave the method out.
     pub fn is_hidden(self) -> bool {
-        self.class.is_hidden() || self.has_trait(0)
+        self.class.is_hidden() || self.has_trait(0) || self.has_trait(5)
     }
 
     pub fn is_caller_sensitive(self) -> bool {
@@ -345,7 +347,8 @@ impl MethodRef {
 
     /// Access control reads the arguments of such a call from its frame, so it always runs as baseline code.
     pub fn is_privileged_call(self) -> bool {
-        self.class.name() == b"java/security/AccessController" && self.name() == b"executePrivileged"
+        self.class.name() == b"java/security/AccessController"
+            && (self.name() == b"executePrivileged" || self.flags.is_native() && self.name() == b"doPrivileged")
     }
 
     /// Optimised code also takes the current thread to stay the same, which mounting a virtual thread breaks.

@@ -79,6 +79,10 @@ impl phin_link::Class for ClassRef {
         with_current_thread(|t| self.module_object(t).non_null().map_or(0, |module| module.identity_hash()))
     }
 
+    fn feature_version(self) -> u32 {
+        vm().jdk.feature_version()
+    }
+
     fn is_magic_accessor(self) -> bool {
         self.magic_accessor
     }

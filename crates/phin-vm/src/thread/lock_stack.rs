@@ -161,7 +161,8 @@ impl Thread {
         if self.holds_lock(self.get(object)) {
             Ok(())
         } else {
-            Err(self.throw(errors::ILLEGAL_MONITOR_STATE, NOT_OWNER))
+            let message = crate::versions::NOT_OWNER_MESSAGE.apply().then_some(NOT_OWNER);
+            Err(self.throw_with(errors::ILLEGAL_MONITOR_STATE, message, Handle::NULL))
         }
     }
 }

@@ -97,7 +97,7 @@ macro_rules! regular {
 use regular;
 
 fn is_enabled() -> bool {
-    vm().options.switches.native_linking
+    vm().options.switches.native_linking && crate::versions::ACCELERATED.apply()
 }
 
 pub(super) fn link(t: &mut Thread, version: Version, site: DynamicRef<'_>) -> JResult<Option<MethodRef>> {

@@ -64,7 +64,9 @@ fn obstacle(options: &Options) -> Option<&str> {
 
 /// Restores the archive, or decides to record one. No Java code has run yet.
 pub(super) fn open(t: &mut Thread) -> JResult<()> {
-    if let Some(property) = obstacle(&vm().options) {
+    if !crate::versions::ACCELERATED.apply() {
+        log(format_args!("not used on this JDK"));
+    } else if let Some(property) = obstacle(&vm().options) {
         log(format_args!("not used: {property} is set"));
     } else if let Some(archive) = vm().cache.boot_archive() {
         // SAFETY: the cache gives only what this build has recorded on this JDK, and only Java code interns strings.
