@@ -18,7 +18,16 @@ impl Host for Jdk {
         if let Some(legacy) = crate::legacy::builtin(method) {
             return Some(legacy);
         }
-        let tables = [system::NATIVES, crate::foreign::NATIVES, reflect::NATIVES, invoke::NATIVES, management::NATIVES, instrument::NATIVES].into_iter().flatten();
+        let tables = [
+            system::NATIVES,
+            crate::foreign::NATIVES,
+            reflect::NATIVES,
+            invoke::NATIVES,
+            management::NATIVES,
+            instrument::NATIVES,
+        ]
+        .into_iter()
+        .flatten();
         let name = method.class().name();
         let tables = tables.copied().filter(|table| table.class.as_bytes() == name);
         tables.chain(shortcuts::natives_of(name)).find_map(|table| table.find(method))
@@ -37,7 +46,13 @@ impl Host for Jdk {
         invoke::link_call_site(t, caller, bci, index)
     }
 
-    fn link_polymorphic(&self, t: &mut Thread, caller: ClassRef, method: MethodRef, descriptor: &[u8]) -> JResult<MethodRef> {
+    fn link_polymorphic(
+        &self,
+        t: &mut Thread,
+        caller: ClassRef,
+        method: MethodRef,
+        descriptor: &[u8],
+    ) -> JResult<MethodRef> {
         invoke::link_polymorphic(t, caller, method, descriptor)
     }
 

@@ -26,7 +26,8 @@ pub fn link_call_site(t: &mut Thread, caller: MethodRef, _bci: usize, index: CpI
         return Ok(linked);
     }
     let (target, appendix) = wrap_failure(t, |t| {
-        let arguments = bootstrap_arguments(t, version, index, site, |t| types::method_type(t, class, site.descriptor))?;
+        let arguments =
+            bootstrap_arguments(t, version, index, site, |t| types::method_type(t, class, site.descriptor))?;
         link_with_appendix(t, LINK_CALL_SITE.current(), &arguments)
     })?;
     Ok(target.adapter(class, descriptor::parameters(site.descriptor).count(), false, t.get(appendix)))

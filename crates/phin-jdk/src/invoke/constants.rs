@@ -122,7 +122,8 @@ pub(super) fn bootstrap_arguments(
     let bootstrap = bootstrap.ok_or_else(|| throw_malformed(t, class, index))?;
     let method = t.resolve_constant(version, bootstrap.method)?;
     let (site_type, name, object) = (resolve_type(t)?, t.intern(site.name)?, classes::OBJECT.load(t)?);
-    let array = t.new_object_array(object, bootstrap.arguments(), |t, argument| boxed_constant(t, version, argument))?;
+    let array =
+        t.new_object_array(object, bootstrap.arguments(), |t, argument| boxed_constant(t, version, argument))?;
     // The JDK takes null for no arguments, and a single one as it is unless that would be ambiguous.
     let single = (t.get(array).length() == 1).then(|| t.get(array).element(0));
     let arguments = match single.and_then(|single| single.non_null()).filter(|single| !single.class().is_array()) {

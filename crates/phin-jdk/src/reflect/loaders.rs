@@ -57,7 +57,13 @@ impl CBytes {
 }
 
 /// `Class.forName`, given a name in internal form.
-pub fn class_for_name(t: &mut Thread, name: &[u8], initialise: bool, loader: Handle, caller: Handle) -> JResult<ClassRef> {
+pub fn class_for_name(
+    t: &mut Thread,
+    name: &[u8],
+    initialise: bool,
+    loader: Handle,
+    caller: Handle,
+) -> JResult<ClassRef> {
     let Some(class) = t.find_class(LoaderRef::of(t.get(loader)), name)? else {
         return Err(t.throw(errors::CLASS_NOT_FOUND, mutf8::to_string_lossy(name)));
     };

@@ -149,14 +149,18 @@ fn reflect_method(t: &mut Thread, holder: ClassRef, method: Method<'_>) -> JResu
     if !is_constructor {
         fill(t, executable, &RETURN_TYPE, |t| type_mirror(t, holder, descriptor::return_type(method.descriptor())))?;
         fill(t, executable, &METHOD_NAME, |t| t.intern(method.name()))?;
-        fill(t, executable, &ANNOTATION_DEFAULT, |t| raw(t, holder, Layout::DefaultValue, method.annotation_default()))?;
+        fill(t, executable, &ANNOTATION_DEFAULT, |t| {
+            raw(t, holder, Layout::DefaultValue, method.annotation_default())
+        })?;
     }
     fill(t, executable, &fields.exception_types, |t| {
         t.new_object_array(class, method.checked_exceptions(), |t, index| {
             t.resolve_class(holder, index).map(|exception| t.mirror(exception))
         })
     })?;
-    fill(t, executable, &fields.parameter_annotations, |t| raw(t, holder, Layout::OfParameters, method.parameter_annotations()))?;
+    fill(t, executable, &fields.parameter_annotations, |t| {
+        raw(t, holder, Layout::OfParameters, method.parameter_annotations())
+    })?;
     Ok(executable)
 }
 

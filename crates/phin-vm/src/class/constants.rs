@@ -43,7 +43,8 @@ impl Version {
 
     /// An index past the pool has a word too, which stays zero.
     fn constant_word<'a>(self, index: CpIndex) -> &'a AtomicU32 {
-        let words = self.constants().get_or_init(|| (0..self.file().constant_count()).map(|_| AtomicU32::new(0)).collect());
+        let words =
+            self.constants().get_or_init(|| (0..self.file().constant_count()).map(|_| AtomicU32::new(0)).collect());
         words.get(index.index()).unwrap_or(&words[0])
     }
 
@@ -226,7 +227,8 @@ impl Thread {
             }
             InvokeKind::Special | InvokeKind::Static => method,
         };
-        let earlier = version.constant_word(index).compare_exchange(0, method.address() | method_tag(kind), AcqRel, Acquire);
+        let earlier =
+            version.constant_word(index).compare_exchange(0, method.address() | method_tag(kind), AcqRel, Acquire);
         if earlier.is_err_and(|word| word & SPECIAL != method_tag(kind)) {
             version.class.rare().call_sites.entry(version.site(index).1).or_insert(method);
         }
@@ -277,7 +279,9 @@ impl Thread {
 
     /// Has a string constant of a class that has not run stand for `object` instead.
     pub fn patch_string_constant(&self, class: ClassRef, index: CpIndex, object: crate::Obj<'_>) {
-        Version::from(class).constant_word(index).store(class.unit.root(object).address(), std::sync::atomic::Ordering::Release);
+        Version::from(class)
+            .constant_word(index)
+            .store(class.unit.root(object).address(), std::sync::atomic::Ordering::Release);
     }
 
     /// What `ldc` would push.
@@ -289,7 +293,9 @@ impl Thread {
             Constant::Float(value) => return Ok(value.into()),
             Constant::Long(value) => return Ok(value.into()),
             Constant::Double(value) => return Ok(value.into()),
-            Constant::Class(_) => return self.resolve_class(version, index).map(|resolved| self.mirror(resolved).into()),
+            Constant::Class(_) => {
+                return self.resolve_class(version, index).map(|resolved| self.mirror(resolved).into());
+            }
             Constant::Dynamic(constant) => Kind::of(constant.descriptor),
             _ => Kind::Reference,
         };

@@ -121,7 +121,8 @@ impl ClassRef {
     #[inline]
     pub fn method(self, index: usize) -> MethodRef {
         let count = || self.file().map_or(0, |file| file.methods().len());
-        let slot = &Version::from(self).methods().get_or_init(|| (0..count()).map(|_| AtomicU32::new(0)).collect())[index];
+        let slot =
+            &Version::from(self).methods().get_or_init(|| (0..count()).map(|_| AtomicU32::new(0)).collect())[index];
         NonZeroU32::new(slot.load(Acquire)).map(MethodRef).unwrap_or_else(|| {
             let method = Method::declared(self, index).place(self.unit);
             let lost = slot.compare_exchange(0, method.address(), AcqRel, Acquire).err();

@@ -62,7 +62,8 @@ impl Profile {
 impl BaselineCode {
     fn compile(method: MethodRef, profile: Option<&ProfileLayout>) -> Result<BaselineCode, Malformed> {
         let (cache, key, profiling) = (&vm().cache, method.version().cache_key(), profile.is_some());
-        let in_place = |(code, map): (&[u8], _)| BaselineCode { start: code.as_ptr() as usize, length: code.len(), map };
+        let in_place =
+            |(code, map): (&[u8], _)| BaselineCode { start: code.as_ptr() as usize, length: code.len(), map };
         let compiled = match key.and_then(|key| cache.code(key, method.index(), profiling)) {
             Some(cached) => in_place(cached),
             None => with_compiler(|compiler| {
@@ -179,7 +180,9 @@ impl Thread {
                     (stubs.copy_array, function as usize)
                 }
                 // An attempt that has failed comes back here with its target still set.
-                Some(Native::Attempt(function)) if method.target.load(Relaxed) == 0 => (stubs.attempt, function as usize),
+                Some(Native::Attempt(function)) if method.target.load(Relaxed) == 0 => {
+                    (stubs.attempt, function as usize)
+                }
                 Some(Native::Leaf(function)) => (stubs.leaf, function as usize),
                 Some(Native::Entry(function)) => (stubs.native, function as usize),
                 None if method.flags().is_native() => (stubs.native, 0),

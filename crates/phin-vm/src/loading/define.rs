@@ -136,7 +136,9 @@ impl Thread {
         let _building = unit.pin();
         unit.keep_alive(loader.unit());
         let (file, is_hidden) = (Arc::new(file), hidden.is_some());
-        let class = Blueprint { file, cache_key, name, loader, unit, superclass, interfaces, hidden: is_hidden, trusted }.build();
+        let class =
+            Blueprint { file, cache_key, name, loader, unit, superclass, interfaces, hidden: is_hidden, trusted }
+                .build();
         if base.is_some() {
             class.set_retransformation_base(base);
         }
