@@ -12,6 +12,9 @@ use crate::{system, versions};
 
 const UNSAFE: &str = "jdk/internal/misc/Unsafe";
 const WRAPPER: &str = "java/security/PrivilegedActionException";
+/// It loads native libraries, and knows the class that has asked for the one that it is loading.
+pub(crate) const NATIVE_LIBRARY: &str = "java/lang/ClassLoader$NativeLibrary";
+pub(crate) static FROM_CLASS: KnownMethod = KnownMethod::new(NATIVE_LIBRARY, "getFromClass", "()Ljava/lang/Class;");
 static INTERRUPTED: KnownField<u8> = KnownField::new("java/lang/Thread", "interrupted");
 static RUN: KnownMethod = KnownMethod::new("java/security/PrivilegedAction", "run", "()Ljava/lang/Object;");
 static RUN_CHECKED: KnownMethod =
@@ -56,7 +59,8 @@ pub(crate) fn builtin(method: MethodRef) -> Option<Native> {
     let own = NATIVES.iter().filter(|table| table.class.as_bytes() == class).find_map(|table| table.find(method));
     // `getObject` has become `getReference`, and so on.
     own.or_else(|| {
-        let name = str::from_utf8(method.name()).ok().filter(|_| class == UNSAFE.as_bytes())?.replace("Object", "Reference");
+        let name =
+            str::from_utf8(method.name()).ok().filter(|_| class == UNSAFE.as_bytes())?.replace("Object", "Reference");
         let mut rows = system::UNSAFE_ACCESS.methods.iter();
         rows.find(|row| row.0 == name && row.1.as_bytes() == method.descriptor()).map(|row| row.2)
     })
@@ -114,7 +118,8 @@ fn run_privileged(t: &mut Thread, run: &KnownMethod, action: Handle, context: Ha
 fn define_anonymous(t: &mut Thread, _: Handle, host: Handle, bytes: Handle, patches: Handle) -> JResult<Handle> {
     let host = t.class_of_mirror(host);
     let hidden = Some(Hidden { nest_host: Some(t.nest_host(host)?), strong: false, class_data: Handle::NULL });
-    let (bytes, protection_domain) = (t.get(bytes).elements::<u8>().to_vec().into(), t.handle(host.protection_domain(t)));
+    let (bytes, protection_domain) =
+        (t.get(bytes).elements::<u8>().to_vec().into(), t.handle(host.protection_domain(t)));
     let host_name = host.external_name_bytes();
     let (loader, source) = (host.loader(), Source::Stated(&host_name));
     let class = t.define_class(Definition { loader, name: None, bytes, protection_domain, source, hidden })?;

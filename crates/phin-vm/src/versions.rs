@@ -1,9 +1,9 @@
 //! What differs between JDKs, as far as the VM itself is concerned. Each difference is a range of feature versions.
 
 use phin_heap::Scalar;
-use phin_link::Storage;
+use phin_link::{LinkProblem, Storage};
 
-use crate::{KnownField, Obj, Reference, vm};
+use crate::{ClassRef, KnownField, Obj, Reference, errors, vm};
 
 /// The JDKs that have some property.
 #[derive(Clone, Copy)]
@@ -51,6 +51,16 @@ const LATER_FIELDS: [(Versions, &str, &str, Storage); 3] = [
 pub(crate) fn missing_fields(class: &[u8]) -> impl Iterator<Item = (&'static str, Storage)> {
     let is_missing = move |field: &(Versions, &str, _, _)| field.1.as_bytes() == class && field.0.apply();
     LATER_FIELDS.into_iter().filter(is_missing).map(|field| (field.2, field.3))
+}
+
+/// The name of the error to throw. Extending or overriding what is final used to count as failing verification.
+pub(crate) fn error_for(problem: &LinkProblem<ClassRef>) -> &'static str {
+    match problem {
+        LinkProblem::FinalSuperclass { .. } | LinkProblem::FinalOverridden { .. } if Versions::before(16).apply() => {
+            errors::VERIFY
+        }
+        _ => problem.error_class().class_name(),
+    }
 }
 
 static HOLDER: KnownField<Reference> = KnownField::new("java/lang/Thread", "holder");

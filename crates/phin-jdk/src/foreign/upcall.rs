@@ -82,7 +82,8 @@ fn create(t: &mut Thread, handle: Handle, _abi: Handle, registers: Handle) -> JR
     }
     if index == upcalls.all.len() {
         // Stubs are installed a cache line at a time, and two of these fit one.
-        let jump = |index: usize, e: &mut phin_stubs::Emitter| e.numbered_jump(index as u32, enter as *const () as usize);
+        let jump =
+            |index: usize, e: &mut phin_stubs::Emitter| e.numbered_jump(index as u32, enter as *const () as usize);
         let addresses = vm().machine.install_stubs(|e| [jump(index, e), jump(index + 1, e)]);
         upcalls.all.extend(addresses.map(|address| (address, None)));
         upcalls.free.push(index + 1);
@@ -142,7 +143,8 @@ fn attached_thread() -> &'static ThreadRecord {
 
 unsafe extern "C" fn serve(index: usize, registers: &mut Registers, stack: *const u64) {
     let target = UPCALLS.lock().all[index].1.clone();
-    let target = target.unwrap_or_else(|| phin_vm::execution::fatal("native code has called an upcall stub that was freed"));
+    let target =
+        target.unwrap_or_else(|| phin_vm::execution::fatal("native code has called an upcall stub that was freed"));
     let run = |t: &mut Thread| {
         // SAFETY: C has passed the arguments that the stub was made for.
         if let Err(thrown) = unsafe { target.call(t, registers, stack) } {

@@ -90,10 +90,10 @@ impl Binding {
             .filter(|_| loader.is_boot())
             .find_map(|name| libraries::libjava_symbol(&CString::new(&**name).ok()?));
         for name in &names {
-            if found.is_none() {
-                if let Value::Long(address @ 1..) = find_in_libraries(t, method, name)? {
-                    found = Some(address as usize);
-                }
+            if found.is_none()
+                && let Value::Long(address @ 1..) = find_in_libraries(t, method, name)?
+            {
+                found = Some(address as usize);
             }
         }
         let function =

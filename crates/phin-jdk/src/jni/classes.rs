@@ -8,7 +8,7 @@ use phin_vm::{ClassRef, Handle, JResult, KnownClass, KnownMethod, LoaderRef, Met
 
 use super::{Answer, c_slice};
 use crate::boundary::{CText, Zero};
-use crate::reflect;
+use crate::{legacy, reflect};
 
 const NATIVE_LIBRARIES: &str = "jdk/internal/loader/NativeLibraries";
 static FROM_CLASS: KnownMethod = KnownMethod::new(NATIVE_LIBRARIES, "getFromClass", "()Ljava/lang/Class;");
@@ -45,6 +45,9 @@ fn context_loader(t: &mut Thread) -> JResult<LoaderRef> {
     let class = match calling_class(t) {
         Some(class) if class.loader().is_boot() && class.name() == NATIVE_LIBRARIES.as_bytes() => {
             FROM_CLASS.call(t, &[])?.object().non_null().map(|mirror| t.class_of_mirror(mirror))
+        }
+        Some(class) if class.loader().is_boot() && class.name() == legacy::NATIVE_LIBRARY.as_bytes() => {
+            legacy::FROM_CLASS.call(t, &[])?.object().non_null().map(|mirror| t.class_of_mirror(mirror))
         }
         class => class,
     };

@@ -5,7 +5,9 @@ use std::cell::RefCell;
 use std::ops::ControlFlow::{Break, Continue};
 
 use phin_vm::execution::{JavaFrame, NativeTable};
-use phin_vm::{ClassRef, Handle, JResult, KnownClass, KnownField, KnownMethod, MethodRef, Reference, Thread, errors, natives};
+use phin_vm::{
+    ClassRef, Handle, JResult, KnownClass, KnownField, KnownMethod, MethodRef, Reference, Thread, errors, natives,
+};
 
 use super::require;
 use super::stack_trace::describe_frame;
@@ -188,7 +190,8 @@ fn begin(t: &mut Thread, walker: Handle, continuation: Handle, skip: i32, wanted
 }
 
 fn with_walk<T>(t: &mut Thread, anchor: i64, body: impl FnOnce(&Thread, &mut Walk) -> T) -> JResult<T> {
-    let result = WALKS.with_borrow_mut(|walks| Some(body(t, walks.iter_mut().rfind(|walk| walk.anchor == anchor as usize)?)));
+    let result =
+        WALKS.with_borrow_mut(|walks| Some(body(t, walks.iter_mut().rfind(|walk| walk.anchor == anchor as usize)?)));
     result.ok_or_else(|| t.throw(errors::INTERNAL, "doStackWalk: corrupted buffers"))
 }
 

@@ -85,7 +85,9 @@ fn stack_trace(t: &mut Thread, thread: Handle) -> JResult<Handle> {
         };
         let mut activations = activations_in(frames);
         activations.retain(|activation| !activation.method.is_hidden());
-        activations.truncate(Some(vm().options.max_stack_trace_depth as usize).filter(|&depth| depth > 0).unwrap_or(usize::MAX));
+        activations.truncate(
+            Some(vm().options.max_stack_trace_depth as usize).filter(|&depth| depth > 0).unwrap_or(usize::MAX),
+        );
         Some(activations)
     });
     frames.map_or(Ok(Handle::NULL), |frames| reflect::stack_trace_elements(t, &frames))

@@ -103,7 +103,7 @@ impl Linker<ClassRef> for Thread {
 
     fn report(&mut self, problem: LinkProblem<ClassRef>) -> Thrown {
         self.announce(Activity::Refusing(Refusal::Link(&problem)));
-        self.throw(problem.error_class().class_name(), problem.message_on(vm().jdk.feature_version()))
+        self.throw(crate::versions::error_for(&problem), problem.message_on(vm().jdk.feature_version()))
     }
 
     fn known_nest(&self, class: ClassRef) -> Option<Nest<ClassRef>> {

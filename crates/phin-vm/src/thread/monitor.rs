@@ -183,9 +183,11 @@ impl Thread {
         self.check_owner(object)?;
         let target = self.get(object);
         let queue = queue_of(target);
-        for thread in
-            queue.iter().filter(|thread| thread.is_queued_for(self, target, true)).take(if all { usize::MAX } else { 1 })
-        {
+        for thread in queue.iter().filter(|thread| thread.is_queued_for(self, target, true)).take(if all {
+            usize::MAX
+        } else {
+            1
+        }) {
             thread.notify(self);
             target.mark().fetch_or(QUEUED, SeqCst);
         }
