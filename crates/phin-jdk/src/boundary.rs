@@ -43,7 +43,20 @@ macro_rules! zeros {
     )*};
 }
 
-zeros!(() = (), bool = false, u8 = 0, i8 = 0, u16 = 0, i16 = 0, i32 = 0, i64 = 0, u64 = 0, usize = 0, f32 = 0.0, f64 = 0.0);
+zeros!(
+    () = (),
+    bool = false,
+    u8 = 0,
+    i8 = 0,
+    u16 = 0,
+    i16 = 0,
+    i32 = 0,
+    i64 = 0,
+    u64 = 0,
+    usize = 0,
+    f32 = 0.0,
+    f64 = 0.0
+);
 zeros!(Handle = Handle::NULL);
 
 impl<T> Zero for *mut T {

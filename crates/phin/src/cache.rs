@@ -64,7 +64,8 @@ fn show(folder: &Folder) -> String {
         _ = writeln!(text, "Not used: {unusable}");
     }
     for listing in &listings {
-        let (name, hours) = (listing.path.file_name().unwrap_or_default().display(), listing.unused_for.as_secs() / 3600);
+        let (name, hours) =
+            (listing.path.file_name().unwrap_or_default().display(), listing.unused_for.as_secs() / 3600);
         _ = writeln!(text, "  {name}  {:>9}  idle {hours:>3} h  {}", megabytes(listing.size), status(listing));
     }
     text

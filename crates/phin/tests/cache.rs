@@ -42,7 +42,12 @@ fn compile(folder: &Path, class: &str, source: &str, into: &str) {
 }
 
 fn plugin(folder: &Path, class: &str, text: &str, into: &str) {
-    compile(folder, class, &format!("public class {class} {{ public String toString() {{ return \"{text}\"; }} }}"), into);
+    compile(
+        folder,
+        class,
+        &format!("public class {class} {{ public String toString() {{ return \"{text}\"; }} }}"),
+        into,
+    );
 }
 
 fn misses(log: &str) -> Vec<&str> {

@@ -142,7 +142,8 @@ impl Emitter<'_> {
         }
         self.resolve(callee.map(|callee| callee.1), 1);
         // A constructor's receiver is never null.
-        let is_constructor = kind == InvokeKind::Special && callee.and_then(|callee| self.class.member_ref(callee.1)).is_some_and(|member| member.name == b"<init>");
+        let is_constructor = kind == InvokeKind::Special
+            && callee.and_then(|callee| self.class.member_ref(callee.1)).is_some_and(|member| member.name == b"<init>");
         if kind.has_receiver() && !is_constructor {
             let receiver = self.read(first, Rcx);
             self.null_check_next();

@@ -91,7 +91,8 @@ fn entry_of(method: MethodRef, dispatched_on: Option<ClassRef>) -> (ClassRef, Me
 /// The flags of a stack frame's method, which are those of a `MemberName` and one more.
 pub fn frame_flags(method: MethodRef) -> u32 {
     const HIDDEN: u32 = 1 << 22;
-    method_flags(method, ReferenceKind::InvokeSpecial) & ((1 << KIND_SHIFT) - 1) | if method.is_hidden() { HIDDEN } else { 0 }
+    method_flags(method, ReferenceKind::InvokeSpecial) & ((1 << KIND_SHIFT) - 1)
+        | if method.is_hidden() { HIDDEN } else { 0 }
 }
 
 fn method_flags(method: MethodRef, kind: ReferenceKind) -> u32 {

@@ -14,7 +14,8 @@ const LARGEST_CAPACITY: i32 = 1 << 16;
 use crate::versions::{Changed, INT_BUFFER_CAPACITY};
 
 static DIRECT_BUFFER: KnownClass = KnownClass::new("sun/nio/ch/DirectBuffer");
-static WRAP_MEMORY: Changed = Changed::new("java/nio/DirectByteBuffer", "<init>", INT_BUFFER_CAPACITY, ["(JI)V", "(JJ)V"]);
+static WRAP_MEMORY: Changed =
+    Changed::new("java/nio/DirectByteBuffer", "<init>", INT_BUFFER_CAPACITY, ["(JI)V", "(JJ)V"]);
 static ADDRESS: KnownField<i64> = KnownField::new("java/nio/Buffer", "address");
 static CAPACITY: KnownField<i32> = KnownField::new("java/nio/Buffer", "capacity");
 

@@ -8,10 +8,10 @@ use phin_vm::{Handle, Thread, Thrown, errors, vm};
 
 use super::commands::*;
 use super::flags::*;
+use super::log;
 use super::memory::*;
 use super::notifications::*;
 use super::threads::*;
-use super::log;
 use crate::boundary::Env;
 use crate::jni::{Function, jni, row};
 

@@ -25,7 +25,8 @@ export! {
 }
 
 fn is_accessor(class: ClassRef, base: &[u8]) -> bool {
-    (class.is_magic_accessor() || class.name().starts_with(b"jdk/internal/reflect/")) && class.lineage().any(|class| class.name() == base)
+    (class.is_magic_accessor() || class.name().starts_with(b"jdk/internal/reflect/"))
+        && class.lineage().any(|class| class.name() == base)
 }
 
 /// Whether the method merely passes on a reflective call or that of a method handle.

@@ -15,7 +15,8 @@ use phin_vm::vm;
 
 use crate::zip;
 
-static NATIVES: &[&NativeTable] = &[&loader_natives::CLASS, &loader_natives::CLASS_LOADER, &class_path::JAR_RESOURCE, &image_reader::IMAGE_BUFFER];
+static NATIVES: &[&NativeTable] =
+    &[&loader_natives::CLASS, &loader_natives::CLASS_LOADER, &class_path::JAR_RESOURCE, &image_reader::IMAGE_BUFFER];
 
 /// `None` if only the library can tell; `Some(None)` if the thing is certainly not there.
 pub(crate) type Search<T> = Option<Option<T>>;

@@ -68,5 +68,9 @@ fn compress(source: Obj<'_>, from: i32, target: Obj<'_>, to: i32, count: i32) ->
             && array.non_null().is_some_and(|array| start as usize + count as usize <= array.length())
     };
     let result = strings::compress(source.into(), from, target.into(), to, count);
-    if result == FAILED { (has(source, from) && has(target, to) && COMPRESS_FAILS_WITH_ZERO.apply()).then_some(0) } else { Some(result) }
+    if result == FAILED {
+        (has(source, from) && has(target, to) && COMPRESS_FAILS_WITH_ZERO.apply()).then_some(0)
+    } else {
+        Some(result)
+    }
 }

@@ -65,12 +65,17 @@ pub(super) fn become_main_thread(t: &mut Thread, group: Handle, name: Handle) ->
 }
 
 /// Attaches a thread that the VM did not start, and leaves it in native code. `group` is a global handle, or null.
-pub(crate) fn attach_current_thread(name: Option<&[u8]>, group: Handle, daemon: bool) -> Result<&'static ThreadRecord, ()> {
+pub(crate) fn attach_current_thread(
+    name: Option<&[u8]>,
+    group: Handle,
+    daemon: bool,
+) -> Result<&'static ThreadRecord, ()> {
     let record = vm().threads.register().map_err(drop)?;
     jni::equip(&record);
     let mut thread = Thread::attach(record);
     let attached = thread.scope(|t| {
-        let group = group.non_null().unwrap_or_else(|| t.handle(MAIN_GROUP.get().map_or(Obj::NULL, |main| main.get(t))));
+        let group =
+            group.non_null().unwrap_or_else(|| t.handle(MAIN_GROUP.get().map_or(Obj::NULL, |main| main.get(t))));
         let name = name.map_or(Ok(Handle::NULL), |name| t.new_string_from_mutf8(name))?;
         let object = create_own_object(t, group, name, daemon)?;
         if versions::GROUPS_LIST_THREADS.apply() {

@@ -19,5 +19,8 @@ pub(super) fn processors() -> u32 {
 
 pub(super) fn is_contained() -> bool {
     ["/.dockerenv", "/run/.containerenv"].iter().any(|marker| std::path::Path::new(marker).exists())
-        || MEMORY_LIMITS.iter().filter_map(|path| std::fs::read_to_string(path).ok()).any(|text| text.trim().parse() == Ok(memory()))
+        || MEMORY_LIMITS
+            .iter()
+            .filter_map(|path| std::fs::read_to_string(path).ok())
+            .any(|text| text.trim().parse() == Ok(memory()))
 }

@@ -18,7 +18,9 @@ pub(crate) fn note_call(t: &Thread, method: MethodRef, arguments: &Arguments<'_>
             name.non_null().inspect(|name| vm().cache.note_opened(name.to_rust_string().as_bytes()));
         }
         // SAFETY: the first argument is the address of a terminated path, which the native is about to read too.
-        b"sun/nio/fs/UnixNativeDispatcher" => vm().cache.note_opened(unsafe { CStr::from_ptr(arguments.word(0) as *const _) }.to_bytes()),
+        b"sun/nio/fs/UnixNativeDispatcher" => {
+            vm().cache.note_opened(unsafe { CStr::from_ptr(arguments.word(0) as *const _) }.to_bytes())
+        }
         _ => {}
     }
 }

@@ -32,7 +32,9 @@ pub(super) static STRICT_MATH: NativeTable = natives! { "java/lang/StrictMath";
 };
 
 fn nanos_since_epoch() -> i128 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or_else(|before| -(before.duration().as_nanos() as i128), |d| d.as_nanos() as i128)
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or_else(|before| -(before.duration().as_nanos() as i128), |d| d.as_nanos() as i128)
 }
 
 fn nano_time() -> i64 {

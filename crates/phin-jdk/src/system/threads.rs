@@ -45,7 +45,9 @@ fn yield_now(t: &mut Thread) -> JResult<()> {
 
 /// The milliseconds that `sleep` and `wait` take.
 pub(super) fn timeout(t: &mut Thread, millis: i64) -> JResult<Duration> {
-    u64::try_from(millis).map(Duration::from_millis).map_err(|_| t.throw(errors::ILLEGAL_ARGUMENT, "timeout value is negative"))
+    u64::try_from(millis)
+        .map(Duration::from_millis)
+        .map_err(|_| t.throw(errors::ILLEGAL_ARGUMENT, "timeout value is negative"))
 }
 
 fn sleep(t: &mut Thread, millis: i64) -> JResult<()> {
@@ -125,5 +127,7 @@ fn dump_threads(t: &mut Thread, threads: Handle) -> JResult<Handle> {
         (0..t.get(threads).length()).map(stack_of).collect()
     });
     let class = TRACE.load(t)?;
-    t.new_object_array(class, stacks, |t, stack| stack.map_or(Ok(Handle::NULL), |stack| reflect::stack_trace_elements(t, &stack)))
+    t.new_object_array(class, stacks, |t, stack| {
+        stack.map_or(Ok(Handle::NULL), |stack| reflect::stack_trace_elements(t, &stack))
+    })
 }

@@ -111,7 +111,13 @@ fn compare_and_set<T: Scalar + Eq>(this: This<'_>, base: Obj<'_>, offset: i64, e
 
 fn exchange_reference<'t>(_: This<'t>, base: Obj<'t>, offset: i64, expected: Obj<'t>, new: Obj<'t>) -> Obj<'t> {
     // SAFETY: see the module's comment.
-    unsafe { Obj::from_raw(base.raw().compare_exchange::<Ref>(offset as usize, expected.raw(), new.raw()).unwrap_or_else(|found| found)) }
+    unsafe {
+        Obj::from_raw(
+            base.raw()
+                .compare_exchange::<Ref>(offset as usize, expected.raw(), new.raw())
+                .unwrap_or_else(|found| found),
+        )
+    }
 }
 
 fn compare_and_set_reference<'t>(this: This<'t>, base: Obj<'t>, offset: i64, expected: Obj<'t>, new: Obj<'t>) -> bool {
@@ -139,7 +145,16 @@ fn copy_memory(_: This<'_>, from: Obj<'_>, from_offset: i64, to: Obj<'_>, to_off
 }
 
 #[allow(clippy::too_many_arguments)]
-fn copy_swapped(t: &mut Thread, this: Handle, from: Handle, from_offset: i64, to: Handle, to_offset: i64, bytes: i64, size: i64) -> JResult<()> {
+fn copy_swapped(
+    t: &mut Thread,
+    this: Handle,
+    from: Handle,
+    from_offset: i64,
+    to: Handle,
+    to_offset: i64,
+    bytes: i64,
+    size: i64,
+) -> JResult<()> {
     copy_memory(t.get(this), t.get(from), from_offset, t.get(to), to_offset, bytes);
     // SAFETY: these are the bytes that were just written.
     let copied = unsafe { std::slice::from_raw_parts_mut(address::<u8>(t.get(to), to_offset), bytes as usize) };
@@ -153,11 +168,14 @@ fn close_scope(t: &mut Thread) -> JResult<bool> {
     const DEEPEST_ACCESS: usize = 10;
     let in_access = |frame: phin_vm::execution::Frame| {
         let scoped = |method: phin_vm::MethodRef| method.declaration().has_annotation(SCOPED);
-        let stop_if = |found: bool| if found { std::ops::ControlFlow::Break(()) } else { std::ops::ControlFlow::Continue(()) };
+        let stop_if =
+            |found: bool| if found { std::ops::ControlFlow::Break(()) } else { std::ops::ControlFlow::Continue(()) };
         frame.activations(&mut |activation| stop_if(scoped(activation.method))).is_break()
     };
     // Whatever scope an access is to, it soon ends.
-    while t.stop_the_world(|_, world| world.threads.iter().any(|thread| thread.frames(world).take(DEEPEST_ACCESS).any(in_access))) {
+    while t.stop_the_world(|_, world| {
+        world.threads.iter().any(|thread| thread.frames(world).take(DEEPEST_ACCESS).any(in_access))
+    }) {
         t.blocking(std::thread::yield_now);
     }
     Ok(true)

@@ -28,7 +28,11 @@ pub(super) static UNSAFE: NativeTable = natives! { "jdk/internal/misc/Unsafe";
 
 fn field(t: &mut Thread, field: Handle, is_static: bool) -> JResult<FieldRef> {
     let field = reflect::field_of(t.get(field));
-    if field.flags().is_static() == is_static { Ok(field) } else { Err(t.throw_with(errors::ILLEGAL_ARGUMENT, None, Handle::NULL)) }
+    if field.flags().is_static() == is_static {
+        Ok(field)
+    } else {
+        Err(t.throw_with(errors::ILLEGAL_ARGUMENT, None, Handle::NULL))
+    }
 }
 
 fn offset(t: &mut Thread, reflected: Handle, is_static: bool) -> JResult<i64> {
@@ -47,7 +51,11 @@ fn offset_by_name(t: &mut Thread, _: Handle, class: Handle, name: Handle) -> JRe
 
 fn array_class(t: &mut Thread, mirror: Handle) -> JResult<ClassRef> {
     let class = t.class_of_mirror(mirror);
-    if class.is_array() { Ok(class) } else { Err(t.throw(errors::ILLEGAL_ARGUMENT, format!("{class:?} is not an array class"))) }
+    if class.is_array() {
+        Ok(class)
+    } else {
+        Err(t.throw(errors::ILLEGAL_ARGUMENT, format!("{class:?} is not an array class")))
+    }
 }
 
 fn index_scale(t: &mut Thread, _: Handle, mirror: Handle) -> JResult<i32> {
@@ -69,12 +77,23 @@ fn allocate_instance(t: &mut Thread, _: Handle, mirror: Handle) -> JResult<Handl
 }
 
 #[allow(clippy::too_many_arguments)]
-fn define_class(t: &mut Thread, _: Handle, name: Handle, bytes: Handle, start: i32, length: i32, loader: Handle, domain: Handle) -> JResult<Handle> {
+fn define_class(
+    t: &mut Thread,
+    _: Handle,
+    name: Handle,
+    bytes: Handle,
+    start: i32,
+    length: i32,
+    loader: Handle,
+    domain: Handle,
+) -> JResult<Handle> {
     let range = start as usize..(start as usize).wrapping_add(length as usize);
     let Some(bytes) = t.get(bytes).elements::<u8>().get(range).map(<[u8]>::to_vec) else {
         return Err(t.throw_with(errors::ARRAY_INDEX, None, Handle::NULL));
     };
-    let slashed = |name: Obj<'_>| name.to_mutf8().into_iter().map(|byte| if byte == b'.' { b'/' } else { byte }).collect::<Vec<_>>();
+    let slashed = |name: Obj<'_>| {
+        name.to_mutf8().into_iter().map(|byte| if byte == b'.' { b'/' } else { byte }).collect::<Vec<_>>()
+    };
     let name = t.get(name).non_null().map(slashed);
     reflect::define_class_in(t, loader, name.as_deref(), bytes, domain).map(|class| t.mirror(class))
 }
@@ -87,7 +106,9 @@ fn throw(t: &mut Thread, _: Handle, exception: Handle) -> JResult<()> {
 fn park(t: &mut Thread, _: Handle, absolute: bool, time: i64) -> JResult<()> {
     let amount = time.max(0) as u64;
     t.park(match absolute {
-        true => UNIX_EPOCH.checked_add(Duration::from_millis(amount)).map(|end| end.duration_since(SystemTime::now()).unwrap_or_default()),
+        true => UNIX_EPOCH
+            .checked_add(Duration::from_millis(amount))
+            .map(|end| end.duration_since(SystemTime::now()).unwrap_or_default()),
         false => (time != 0).then(|| Duration::from_nanos(amount)),
     });
     t.poll()

@@ -82,7 +82,8 @@ impl<'t> OpenJar<'t> {
             versions.elements().iter().copied().all(lacks)
         } else {
             // Without versioned entries, the map is an immutable one.
-            versions.class().name() != b"java/util/HashMap" || (8..=phin_vm::vm().jdk.feature_version() as i32).all(lacks)
+            versions.class().name() != b"java/util/HashMap"
+                || (8..=phin_vm::vm().jdk.feature_version() as i32).all(lacks)
         };
         is_unversioned.then_some(())?;
         let (hash, name) = (name.hash, name.text.as_bytes());

@@ -24,7 +24,6 @@ mod mark {
     pub const HANDLER_RANGE_START: u8 = 2;
 }
 
-
 struct Handler {
     start: usize,
     end: usize,

@@ -59,7 +59,11 @@ impl Cache {
         let claim = Claim::of(source).or_else(|| session.trail.lock().guess(key, file.name()));
         let claim = claim.filter(|_| file.version().minor != u16::MAX);
         session.log(|| {
-            let reason = if claim.is_some() { "these bytes are new" } else { "it comes from no local file, so it is never kept" };
+            let reason = if claim.is_some() {
+                "these bytes are new"
+            } else {
+                "it comes from no local file, so it is never kept"
+            };
             format!("miss: {}: {reason}", String::from_utf8_lossy(file.name()).escape_debug())
         });
         let stored = claim.and_then(|claim| {
@@ -93,8 +97,20 @@ impl Cache {
     }
 
     /// Gives the copy to run.
-    pub(crate) fn add_code(&self, class: ClassKey, method: usize, profiling: bool, code: &[u8], map: &CodeMap) -> Option<(&'static [u8], CodeMap)> {
-        CodeMap::split_stored(self.add_part(code_kind(profiling), class, method, &[code, &map.stored_after(code.len())])?)
+    pub(crate) fn add_code(
+        &self,
+        class: ClassKey,
+        method: usize,
+        profiling: bool,
+        code: &[u8],
+        map: &CodeMap,
+    ) -> Option<(&'static [u8], CodeMap)> {
+        CodeMap::split_stored(self.add_part(
+            code_kind(profiling),
+            class,
+            method,
+            &[code, &map.stored_after(code.len())],
+        )?)
     }
 
     pub(crate) fn profile_layout(&self, class: Option<ClassKey>, method: Method<'_>) -> ProfileLayout {

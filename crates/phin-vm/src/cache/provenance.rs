@@ -44,7 +44,9 @@ impl Trail {
         if let Some(stem) = path.strip_suffix(b".class") {
             self.class_files.truncate(RECENT_CLASS_FILES - 1);
             self.class_files.push_front(stem.into());
-        } else if self.archives.len() < MOST_ARCHIVES && [b".jar", b".war", b".zip"].iter().any(|end| path.ends_with(*end)) {
+        } else if self.archives.len() < MOST_ARCHIVES
+            && [b".jar", b".war", b".zip"].iter().any(|end| path.ends_with(*end))
+        {
             self.archives.insert(OsStr::from_bytes(path).into());
         }
     }
@@ -52,14 +54,17 @@ impl Trail {
     pub(super) fn guess(&self, key: Key, name: &[u8]) -> Option<Claim> {
         let mut folders = self.class_files.iter().filter_map(|stem| stem.strip_suffix(name));
         let folder = folders.find(|folder| folder.is_empty() || folder.ends_with(b"/"));
-        let in_folder = folder.map(|folder| Claim::File(Path::new(".").join(OsStr::from_bytes(folder)), Box::default()));
+        let in_folder =
+            folder.map(|folder| Claim::File(Path::new(".").join(OsStr::from_bytes(folder)), Box::default()));
         in_folder.or_else(|| self.inflated.contains(&key).then_some(Claim::OpenedArchive))
     }
 
     /// The places that a claim stands for.
     pub(super) fn expand(&self, claim: Claim) -> Vec<Claim> {
         match claim {
-            Claim::OpenedArchive => self.archives.iter().map(|path| Claim::File(path.clone(), Box::default())).collect(),
+            Claim::OpenedArchive => {
+                self.archives.iter().map(|path| Claim::File(path.clone(), Box::default())).collect()
+            }
             other => vec![other],
         }
     }
@@ -78,7 +83,8 @@ impl Claim {
             return Some(Claim::Image(module.into()));
         }
         let url = url.strip_prefix(b"jar:").unwrap_or(url);
-        let location: Vec<u8> = percent_encoding::percent_decode(url.strip_prefix(b"file:").or(url.strip_prefix(b"nested:"))?).collect();
+        let location: Vec<u8> =
+            percent_encoding::percent_decode(url.strip_prefix(b"file:").or(url.strip_prefix(b"nested:"))?).collect();
         let mut parts = location.split(|&byte| byte == b'!').map(|part| part.strip_suffix(b"/").unwrap_or(part));
         let (path, inner) = (parts.next()?, parts.next().unwrap_or_default());
         Some(Claim::File(OsStr::from_bytes(path).into(), inner.strip_prefix(b"/").unwrap_or(inner).into()))
@@ -95,7 +101,9 @@ impl Claim {
                 let outer = Jar::open(path.is_file().then_some(path)?).ok()?;
                 match outer.stored_archive(inner).ok().flatten() {
                     Some(nested) => Place::Archive(nested, Vec::new()),
-                    None => Place::Archive(outer, if inner.is_empty() { Vec::new() } else { [inner, &b"/"[..]].concat() }),
+                    None => {
+                        Place::Archive(outer, if inner.is_empty() { Vec::new() } else { [inner, &b"/"[..]].concat() })
+                    }
                 }
             }
         })
@@ -113,14 +121,18 @@ impl Place<'_> {
     pub(super) fn holds(&self, file: &ClassFile) -> bool {
         let name = [file.name(), b".class"].concat();
         match self {
-            Place::Image(image, module) => image.class(module, file.name()).is_ok_and(|found| found.as_deref() == Some(file.bytes())),
+            Place::Image(image, module) => {
+                image.class(module, file.name()).is_ok_and(|found| found.as_deref() == Some(file.bytes()))
+            }
             Place::Folder(folder) => {
                 let path = folder.join(OsStr::from_bytes(&name));
                 path.is_file() && std::fs::read(path).is_ok_and(|bytes| bytes == file.bytes())
             }
             Place::Archive(jar, folder) => {
                 // Most streams have been inflated already, and the cache knows to what.
-                let is_known = |packed: Vec<u8>| packed == file.bytes() || crate::vm().cache.inflated(&packed) == Some(file.bytes());
+                let is_known = |packed: Vec<u8>| {
+                    packed == file.bytes() || crate::vm().cache.inflated(&packed) == Some(file.bytes())
+                };
                 let has = |folder: &[u8]| {
                     let name = [folder, &name].concat();
                     jar.size(&name).is_ok_and(|size| size == Some(file.bytes().len() as u64))
@@ -128,7 +140,8 @@ impl Place<'_> {
                             || jar.read(&name).is_ok_and(|bytes| bytes.as_deref() == Some(file.bytes())))
                 };
                 let releases = 9..=crate::vm().jdk.feature_version();
-                has(folder) || releases.into_iter().any(|release| has(format!("META-INF/versions/{release}/").as_bytes()))
+                has(folder)
+                    || releases.into_iter().any(|release| has(format!("META-INF/versions/{release}/").as_bytes()))
             }
         }
     }

@@ -30,6 +30,8 @@ const LEAST_FRACTION: usize = 50;
 const MUCH_ADDED: usize = 4 << 20;
 const EARLY_SAVE: Duration = Duration::from_secs(20);
 
+type Record = (Key, &'static [u8]);
+
 pub(super) struct Session {
     pub store: Store,
     pub trail: Mutex<Trail>,
@@ -45,7 +47,7 @@ pub(super) struct Session {
     logs: bool,
     forced: bool,
     /// The records of the classes added, by where they are said to come from.
-    claims: Mutex<FxHashMap<Claim, Vec<(Key, &'static [u8])>>>,
+    claims: Mutex<FxHashMap<Claim, Vec<Record>>>,
     /// The store's position when the first class from outside the image was added.
     end_of_jdk: AtomicUsize,
     saving: Mutex<()>,
@@ -55,7 +57,15 @@ pub(super) struct Session {
 /// The change time cannot be set back, so any write to the image shows.
 fn image_stamp(jdk: &Jdk) -> u64 {
     let facts = std::fs::metadata(jdk.library_folder().join("modules")).map(|file| {
-        [file.dev(), file.ino(), file.size(), file.mtime() as u64, file.mtime_nsec() as u64, file.ctime() as u64, file.ctime_nsec() as u64]
+        [
+            file.dev(),
+            file.ino(),
+            file.size(),
+            file.mtime() as u64,
+            file.mtime_nsec() as u64,
+            file.ctime() as u64,
+            file.ctime_nsec() as u64,
+        ]
     });
     hash(facts.unwrap_or_default().map(u64::to_le_bytes).as_flattened(), 0)
 }
@@ -98,7 +108,8 @@ impl Session {
         let build = phin_cache::build_id().ok_or("this executable has no build id")?;
         let jdk_pack = hash_all([jdk.home().as_os_str()], build);
         let program_pack = program_name(options, jdk_pack);
-        let mut store = Store::new(CACHE_ADDITIONS.start, CACHE_ADDITIONS.len(), CACHE_PACK.len()).map_err(|error| error.to_string())?;
+        let mut store = Store::new(CACHE_ADDITIONS.start, CACHE_ADDITIONS.len(), CACHE_PACK.len())
+            .map_err(|error| error.to_string())?;
         let found = [("the program's", program_pack), ("the JDK's", jdk_pack)].into_iter().find_map(|(whose, name)| {
             let opened = store.open_pack(&folder, name, build, CACHE_PACK.start);
             log(logs, || match &opened {
@@ -109,7 +120,9 @@ impl Session {
         });
         let stamp = Stamp { build, inputs: image_stamp(jdk) };
         let stamp_is_stale = found.is_some_and(|found| found.0 != stamp);
-        if stamp_is_stale && !store.get(Kind::ImageDigests.key(b"")).is_some_and(|digests| image_matches(&image, digests)) {
+        if stamp_is_stale
+            && !store.get(Kind::ImageDigests.key(b"")).is_some_and(|digests| image_matches(&image, digests))
+        {
             log(logs, || "the pack is not used after all: the JDK has changed".into());
             store.disown_pack();
         }
@@ -164,18 +177,27 @@ impl Session {
         let (mut local, mut digests) = (FxHashSet::from_iter([IMAGE_OWNER]), Vec::new());
         let known = self.store.has_pack().then(|| self.store.get(Kind::ImageDigests.key(b"")));
         // Without its digests, what came from the old pack could not be checked against a changed JDK.
-        let digests_are_whole = known.is_none_or(|known| known.inspect(|known| digests.extend_from_slice(known)).is_some());
+        let digests_are_whole =
+            known.is_none_or(|known| known.inspect(|known| digests.extend_from_slice(known)).is_some());
         for (claim, classes) in self.claims.lock().clone() {
             let candidates = self.trail.lock().expand(claim.clone());
             let places: Vec<_> = candidates.iter().filter_map(|candidate| candidate.open(&self.image)).collect();
-            for (key, file) in classes.into_iter().filter_map(|(key, stored)| Some((key, ClassFile::from_tables(stored)?))) {
+            for (key, file) in
+                classes.into_iter().filter_map(|(key, stored)| Some((key, ClassFile::from_tables(stored)?)))
+            {
                 if !places.iter().any(|place| place.holds(&file)) {
-                    self.log(|| format!("not saved: {}: its code source does not hold these bytes", String::from_utf8_lossy(file.name()).escape_debug()));
+                    self.log(|| {
+                        format!(
+                            "not saved: {}: its code source does not hold these bytes",
+                            String::from_utf8_lossy(file.name()).escape_debug()
+                        )
+                    });
                     continue;
                 }
                 local.insert(key);
                 if let Claim::Image(module) = &claim {
-                    digests.extend([module, &b"/"[..], file.name(), b"\0", &hash(file.bytes(), 0).to_le_bytes()].concat());
+                    digests
+                        .extend([module, &b"/"[..], file.name(), b"\0", &hash(file.bytes(), 0).to_le_bytes()].concat());
                 }
             }
         }
@@ -185,9 +207,15 @@ impl Session {
         let write = |name: u64, end: usize| {
             let approved = |owner| local.contains(&owner) || self.store.is_stored(owner);
             let extra = if digests_are_whole { &extra[..] } else { &extra[..1] };
-            let selection = Selection { extra, span: 0..end, approved: &approved, keep_unused: name == self.program_pack };
+            let selection =
+                Selection { extra, span: 0..end, approved: &approved, keep_unused: name == self.program_pack };
             let saved = self.store.save(&self.folder, name, self.stamp, selection);
-            self.log(|| saved.map_or_else(|error| format!("cannot write a pack: {error}"), |size| format!("wrote {name:016x}, {} KB", size >> 10)));
+            self.log(|| {
+                saved.map_or_else(
+                    |error| format!("cannot write a pack: {error}"),
+                    |size| format!("wrote {name:016x}, {} KB", size >> 10),
+                )
+            });
         };
         if !self.store.has_pack() {
             write(self.jdk_pack, self.end_of_jdk.load(Relaxed));

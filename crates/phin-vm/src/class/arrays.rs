@@ -50,7 +50,7 @@ impl Thread {
     }
 
     fn create_array_class(&mut self, component: ClassRef) -> JResult<ClassRef> {
-        self.check_stack()?;
+        self.check_recursion()?;
         if dimensions(component.name()) >= MAX_DIMENSIONS {
             return Err(self.throw(errors::ILLEGAL_ARGUMENT, "Array has too many dimensions"));
         }

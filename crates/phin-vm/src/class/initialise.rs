@@ -37,7 +37,7 @@ impl Thread {
             return Ok(());
         }
         self.link(class)?;
-        self.check_stack()?;
+        self.check_recursion()?;
         loop {
             let guard = lock.lock();
             match class.state() {

@@ -22,7 +22,7 @@ impl Thread {
     }
 
     fn link_loaded(&mut self, class: ClassRef) -> JResult<()> {
-        self.check_stack()?;
+        self.check_recursion()?;
         for &supertype in class.superclass.iter().chain(class.interfaces()) {
             self.link(supertype)?;
         }
@@ -40,7 +40,9 @@ impl Thread {
         let Some(file) = class.file() else { return Ok(()) };
         let mut oracle = LoadingOracle::new(class, |name: &[u8]| self.load_class_for(class, name));
         let (cache, key) = (&vm().cache, class.cache_key);
-        if key.and_then(|key| cache.transcript(key)).map(|known| phin_verify::replay(known, &mut oracle)).transpose()? == Some(true) {
+        if key.and_then(|key| cache.transcript(key)).map(|known| phin_verify::replay(known, &mut oracle)).transpose()?
+            == Some(true)
+        {
             return Ok(());
         }
         let mut recorder = Recorder::new(oracle);

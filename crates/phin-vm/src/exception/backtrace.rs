@@ -37,8 +37,8 @@ impl Backtrace {
     pub fn in_raw_form(held: Obj<'_>) -> Option<Backtrace> {
         let words = if held.class().element_kind() == Some(Kind::Int) { held } else { held.element(0) };
         let (&hidden, frames) = words.elements::<u32>().split_first()?;
-        // SAFETY: the trace keeps the classes of its methods loaded.
         let entry = |pair: &[u32]| {
+            // SAFETY: the trace keeps the classes of its methods loaded.
             Some(TraceEntry { method: unsafe { MethodRef::from_address(pair[0]) }?, bci: pair[1] as usize })
         };
         Some(Backtrace { entries: frames.chunks_exact(2).filter_map(entry).collect(), top_is_hidden: hidden != 0 })

@@ -11,6 +11,8 @@ use crate::{Handle, JResult, MethodRef, Obj, Thread, vm};
 
 type CallJava = unsafe extern "C" fn(*const ThreadRecord, u32, *const u64, usize, i32) -> u64;
 
+const RECURSION_ALLOWANCE: usize = 64 << 10;
+
 /// A Java value. `boolean`, `byte`, `char` and `short` are `Int`s.
 #[derive(Clone, Copy, Debug)]
 pub enum Value {
@@ -88,12 +90,27 @@ impl Thread {
         object.store_word(kind, offset, self.word_of(value), SeqCst);
     }
 
-    /// Throws `StackOverflowError` if the stack has reached its limit. Rust code that recurses must call this.
+    /// Throws `StackOverflowError` if the stack has no more room for Java code.
     #[inline]
     pub fn check_stack(&mut self) -> JResult<()> {
+        if self.is_past_stack_limit(0) && !self.may_use_reserved_stack() {
+            Err(self.throw_stack_overflow())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// For Rust code that recurses. It may go some way past the limit, so that a class which is first used on a full
+    /// stack fails to initialise only if Java code has to run.
+    #[inline]
+    pub(crate) fn check_recursion(&mut self) -> JResult<()> {
+        if self.is_past_stack_limit(RECURSION_ALLOWANCE) { Err(self.throw_stack_overflow()) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn is_past_stack_limit(&self, by: usize) -> bool {
         let marker = 0u8;
-        let overflowed = (&raw const marker as usize) < self.record().stack_limit.get();
-        if overflowed && !self.may_use_reserved_stack() { Err(self.throw_stack_overflow()) } else { Ok(()) }
+        (&raw const marker as usize) + by < self.record().stack_limit.get()
     }
 
     /// Runs this very method. The arguments must suit it, a receiver must not be null, and the class of a static

@@ -34,8 +34,9 @@ fn crash(what: impl Display) -> ! {
         eprintln!("# Unless native code or Unsafe is at fault, please report this with the command that was run.\n#");
         // Walking the stack may well fault again, so it comes last.
         observer().inspect(|observer| observer.observe(Event::Aborting(&what)));
-        print_java_stack();
         eprintln!("Native frames:\n{}", std::backtrace::Backtrace::force_capture());
+        // Last, since a leaf native has no exit frame, and the stale one may lead anywhere.
+        print_java_stack();
     }
     // SAFETY: resets one signal's action, so that a program's own handler cannot stop the abort.
     unsafe { libc::signal(libc::SIGABRT, libc::SIG_DFL) };

@@ -32,10 +32,11 @@ pub(super) fn serve(t: &mut Thread, rax: u64) -> JResult<Outcome> {
         Reason::Overflow => return Err(t.throw_stack_overflow()),
         Reason::Entry | Reason::BackEdge => return tick(t, &frame),
         Reason::MethodLock => {
-            let is_static = frame.method.flags().is_static();
-            // SAFETY: the method has not begun, so its first local is the receiver.
-            let object =
-                if is_static { frame.method.class().mirror(t) } else { unsafe { t.obj_from_word(frame.local(0)) } };
+            let object = match frame.method.flags().is_static() {
+                true => frame.method.class().mirror(t),
+                // SAFETY: the method has not begun, so its first local is the receiver.
+                false => unsafe { t.obj_from_word(frame.local(0)) },
+            };
             t.lock_or_unmount(t.handle(object)).map(|()| 0)?
         }
         Reason::MethodUnlock => {

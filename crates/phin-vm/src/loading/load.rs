@@ -32,7 +32,7 @@ impl Thread {
             return Err(self.throw(errors::CLASS_CIRCULARITY, mutf8::to_string_lossy(&step.name)));
         }
         steps.borrow_mut().push(step);
-        let result = self.check_stack().and_then(|()| body(self));
+        let result = self.check_recursion().and_then(|()| body(self));
         steps.borrow_mut().pop();
         result
     }

@@ -258,7 +258,11 @@ impl Loader {
 
 impl Thread {
     /// Makes `module`, a `java.lang.Module`, known to the VM. The error is an exception's class and message.
-    pub fn define_module(&self, module: Obj<'_>, mut definition: ModuleDefinition) -> Result<(), (&'static str, String)> {
+    pub fn define_module(
+        &self,
+        module: Obj<'_>,
+        mut definition: ModuleDefinition,
+    ) -> Result<(), (&'static str, String)> {
         let (packages, name) = (std::mem::take(&mut definition.packages), definition.name.as_str());
         let loader = LoaderRef::of(module.reference(&LOADER));
         let is_base = loader.is_boot() && name == JAVA_BASE;

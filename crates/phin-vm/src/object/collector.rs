@@ -120,8 +120,8 @@ impl Roots for VmRoots<'_> {
         vm.globals.visit_roots(visitor);
         vm.jit.visit_roots(scope, visitor);
         match scope {
-            // SAFETY: a cell holds null or a valid reference, and never moves.
             Scope::Young => {
+                // SAFETY: a cell holds null or a valid reference, and never moves.
                 vm.metadata.young_cells.lock().iter().for_each(|cell| unsafe { visitor.visit(cell.slot()) })
             }
             Scope::Full => {

@@ -197,7 +197,11 @@ impl ThreadRecord {
         let locks = (self.lock_base as usize..self.lock_top.get() as usize).step_by(8);
         let mut detached = self.detached_locks.borrow_mut();
         let slots = handles.chain(locks).map(|address| address as *mut u32);
-        for slot in slots.chain(own).chain([self.current_thread.as_ptr(), self.carrier.scoped_value_cache.as_ptr()]).chain(detached.iter_mut().map(ptr::from_mut)) {
+        for slot in slots
+            .chain(own)
+            .chain([self.current_thread.as_ptr(), self.carrier.scoped_value_cache.as_ptr()])
+            .chain(detached.iter_mut().map(ptr::from_mut))
+        {
             // SAFETY: each slot holds null or a valid reference, and stays put while its thread is stopped.
             unsafe { visitor.visit(slot) };
         }

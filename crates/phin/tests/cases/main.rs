@@ -16,7 +16,8 @@ use case::Case;
 use runner::{Prepared, Runner};
 
 /// Each mode's name and its `PHIN_OPTIONS`. The first runs every case, and the others those in `stress-slice.txt`.
-const MODES: [(&str, &str); 4] = [("default", ""), ("no-cache", "--no-cache"), ("gc-stress", "--gc-stress"), ("optimised", "--optimise=always")];
+const MODES: [(&str, &str); 4] =
+    [("default", ""), ("no-cache", "--no-cache"), ("gc-stress", "--gc-stress"), ("optimised", "--optimise=always")];
 const PARALLEL_CASES: usize = 2;
 
 fn main() -> ExitCode {

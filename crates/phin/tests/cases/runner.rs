@@ -82,7 +82,9 @@ impl Runner {
         let matches = |actual: &Outcome| (actual.status, &actual.stdout) == (expected.status, &expected.stdout);
         let run = |_| self.run(&prepared.case, build, Java::Phin { switches, cache: cache.path() });
         let runs = ["cold", "warm"].into_iter().take(if switches.is_empty() { 2 } else { 1 });
-        let Some((state, actual)) = runs.map(|state| (state, run(state))).find(|(_, actual)| !actual.as_ref().is_ok_and(matches)) else {
+        let Some((state, actual)) =
+            runs.map(|state| (state, run(state))).find(|(_, actual)| !actual.as_ref().is_ok_and(matches))
+        else {
             return Ok(None);
         };
         let actual = actual?;
