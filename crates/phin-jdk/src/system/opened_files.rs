@@ -17,9 +17,10 @@ pub(crate) fn note_call(t: &Thread, method: MethodRef, arguments: &Arguments<'_>
             let name = unsafe { t.obj_from_word(arguments.word(1)) };
             name.non_null().inspect(|name| vm().cache.note_opened(name.to_rust_string().as_bytes()));
         }
-        // SAFETY: the first argument is the address of a terminated path, which the native is about to read too.
         b"sun/nio/fs/UnixNativeDispatcher" => {
-            vm().cache.note_opened(unsafe { CStr::from_ptr(arguments.word(0) as *const _) }.to_bytes())
+            // SAFETY: the first argument is the address of a terminated path, which the native is about to read too.
+            let path = unsafe { CStr::from_ptr(arguments.word(0) as *const _) };
+            vm().cache.note_opened(path.to_bytes());
         }
         _ => {}
     }
