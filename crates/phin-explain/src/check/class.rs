@@ -1,28 +1,36 @@
 //! Classes as the rules in `phin_link` see them during a check.
 
+use std::cell::Cell;
 use std::hash::{Hash, Hasher};
 
-use phin_classfile::{AccessFlags, ClassFile, CpIndex, Method};
+use phin_classfile::{AccessFlags, ClassFile, Method};
 use phin_link::{Member, Origin, ancestry};
 
-use crate::supply::signature::Signing;
+use super::reader::Parsed;
 use crate::supply::{LoaderId, Module, ModuleId, Place, SearchPath, Source};
-use crate::text::{class_file_name, package_of};
+use crate::text::class_file_name;
 
 /// One class stands for every array type: they all have the members of `Object`.
-const ARRAY: &[u8] = b"[Ljava/lang/Object;";
+pub(super) const ARRAY: &[u8] = b"[Ljava/lang/Object;";
 
 pub(super) struct Definition<'w> {
     pub path: &'w SearchPath,
     /// `None` for the array class.
-    pub file: Option<ClassFile>,
-    /// Where its constants start, in a numbering of all classes' constants.
-    pub first_constant: usize,
+    pub file: Option<&'w ClassFile>,
+    /// For the array class, that of `Object`.
+    pub parsed: &'w Parsed<'w>,
+    pub name: &'w [u8],
+    pub package: &'w [u8],
+    pub flags: AccessFlags,
+    /// Where it and its methods stand in a numbering of all classes and methods.
+    pub first_number: usize,
+    /// The length of its longest chain of supertypes.
+    pub height: usize,
+    pub is_linked: Cell<bool>,
     pub source: Source,
     /// `None` for the JDK's loaders, which never disagree with each other.
     pub loader: Option<LoaderId>,
     pub module: Option<ModuleId>,
-    pub signing: Option<&'w Signing>,
     pub superclass: Option<Class<'w>>,
     pub interfaces: Vec<Class<'w>>,
     pub all_interfaces: Vec<Class<'w>>,
@@ -37,25 +45,29 @@ pub(super) type MethodId<'w> = Member<Class<'w>>;
 
 /// Unlike [`Member::method`], the result outlives the handle.
 pub(super) fn method_of(id: MethodId<'_>) -> Method<'_> {
-    id.class.0.file.as_ref().expect("a class with methods has a file").method(id.index)
+    id.class.0.file.expect("a class with methods has a file").method(id.index)
+}
+
+/// Its place in a table over all classes and methods.
+pub(super) fn number_of(id: MethodId<'_>) -> usize {
+    id.class.0.first_number + 1 + id.index
+}
+
+/// An element of a table that grows on demand.
+pub(super) fn slot<T: Default + Clone>(table: &mut Vec<T>, at: usize) -> &mut T {
+    if table.len() <= at {
+        table.resize(at + 1, T::default());
+    }
+    &mut table[at]
 }
 
 impl<'w> Class<'w> {
     pub fn internal_name(self) -> &'w [u8] {
-        self.0.file.as_ref().map_or(ARRAY, ClassFile::name)
-    }
-
-    /// The slot for one of its constants in a table over all classes.
-    pub fn slot<T: Default + Clone>(self, table: &mut Vec<T>, index: CpIndex) -> &mut T {
-        let at = self.0.first_constant + index.index();
-        if table.len() <= at {
-            table.resize(at + 1, T::default());
-        }
-        &mut table[at]
+        self.0.name
     }
 
     pub fn package(self) -> &'w [u8] {
-        package_of(self.internal_name())
+        self.0.package
     }
 
     /// The JDK is trusted to be consistent, and its code is never read.
@@ -64,11 +76,11 @@ impl<'w> Class<'w> {
     }
 
     pub fn methods(self) -> impl Iterator<Item = MethodId<'w>> {
-        (0..self.0.file.as_ref().map_or(0, |file| file.methods().len())).map(move |index| Member { class: self, index })
+        (0..self.0.file.map_or(0, |file| file.methods().len())).map(move |index| Member { class: self, index })
     }
 
     pub fn declared(self, name: &[u8], descriptor: &[u8]) -> Option<MethodId<'w>> {
-        Some(Member { class: self, index: self.0.file.as_ref()?.find_method(name, descriptor)? })
+        Some(Member { class: self, index: self.0.file?.find_method(name, descriptor)? })
     }
 
     pub fn direct_supertypes(self) -> impl Iterator<Item = Self> {
@@ -91,7 +103,7 @@ impl<'w> Class<'w> {
 
 impl phin_link::Class for Class<'_> {
     fn file(&self) -> Option<&ClassFile> {
-        self.0.file.as_ref()
+        self.0.file
     }
 
     fn name(&self) -> &[u8] {
@@ -99,7 +111,7 @@ impl phin_link::Class for Class<'_> {
     }
 
     fn flags(self) -> AccessFlags {
-        self.0.file.as_ref().map_or(AccessFlags::PUBLIC | AccessFlags::FINAL, ClassFile::flags)
+        self.0.flags
     }
 
     fn superclass(self) -> Option<Self> {

@@ -65,6 +65,7 @@ pub(super) struct Guard(u64);
 
 const SET_WIDTH: u32 = ErrorKind::ALL.len() as u32 + 1;
 const WHOLE_SET: u64 = (1 << SET_WIDTH) - 1;
+const _: () = assert!(Guard::UNREACHED.0 != Guard::NO_PATH.0);
 /// The extra member of each set: the absence of a class, if a probe shows that the program expects it.
 const EXPECTED_ABSENCE: u64 = 1 << ErrorKind::ALL.len();
 
@@ -77,6 +78,8 @@ impl Guard {
     /// Behind a probe that fails on this class path.
     pub const DISABLED: Self = Self((2 << (3 * SET_WIDTH)) - 1);
     pub const UNREACHED: Self = Self((4 << (3 * SET_WIDTH)) - 1);
+    /// The guard of a node without a path, which any path narrows.
+    pub const NO_PATH: Self = Self(u64::MAX);
     const ANYTHING_NEARBY: Self = Self(WHOLE_SET | WHOLE_SET << SET_WIDTH);
 
     const fn at_any_distance(set: u64) -> Self {

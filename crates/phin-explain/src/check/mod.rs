@@ -1,18 +1,22 @@
 //! `phin check`: what would fail to link, found without running anything.
 //!
 //! `world` loads and links classes with the VM's own rules, `reach` finds the code that can run and the guards over
-//! it, and `explain` turns the faults that it meets into a [`Report`].
+//! it, and `explain` turns the faults that it meets into a [`Report`]. `scout` works ahead on a second thread.
 
 mod class;
 mod errors;
 mod explain;
 mod fault;
+mod pile;
 mod reach;
 mod reader;
+mod scout;
+mod uses;
 mod world;
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc;
-use std::{io, thread};
+use std::{io, mem, thread};
 
 pub use errors::ErrorKind;
 use typed_arena::Arena;
@@ -20,9 +24,13 @@ pub use world::{MAX_CLASSES_SIZE, MAX_HIERARCHY_DEPTH};
 
 use self::reach::Graph;
 use self::reader::Reader;
+use self::scout::{Hints, Scout};
 use self::world::World;
 use crate::report::{Baseline, Report};
 use crate::supply::{Launch, LoaderId, SearchPath, Supplier};
+
+/// Room for loading the deepest hierarchy that is allowed.
+const SCOUT_STACK_SIZE: usize = 8 << 20;
 
 #[derive(Default)]
 pub struct Options {
@@ -32,6 +40,8 @@ pub struct Options {
     pub all: bool,
     pub preview_enabled: bool,
     pub baseline: Baseline,
+    /// The process is about to exit, so freeing memory would be a waste of time.
+    pub leaks_memory: bool,
 }
 
 /// `progress` hears how many classes and methods have been read. An error means that the input exceeds a limit.
@@ -41,23 +51,48 @@ pub fn check(
     options: &Options,
     progress: &mut dyn FnMut(usize, usize),
 ) -> io::Result<Report> {
-    let reader = Reader::new(path, options.preview_enabled);
-    let read = |name: &[u8], copy: &Supplier| reader.read(name, copy);
-    let arena = Arena::new();
-    let (hints, receiver) = mpsc::channel();
-    thread::scope(|scope| {
-        if thread::available_parallelism().is_ok_and(|cores| cores.get() > 1) {
-            _ = thread::Builder::new().spawn_scoped(scope, || reader.read_ahead(receiver));
+    let (files, mut scouted_files, is_finished) = (Arena::new(), Arena::new(), AtomicBool::new(false));
+    let report = {
+        let reader = &Reader::new(path, options);
+        let read = |name: &[u8], copy: &Supplier| reader.read(&files, name, copy);
+        let (classes, scouted_files, is_finished) = (Arena::new(), &mut scouted_files, &is_finished);
+        let (hints, receiver) = mpsc::channel();
+        let scout = move || {
+            let files: &Arena<_> = { scouted_files };
+            let read = |name: &[u8], copy: &Supplier| reader.read(files, name, copy);
+            let classes = Arena::new();
+            let mut scout = Scout::new(World::new(path, &classes, &read));
+            scout.run(receiver, is_finished);
+            options.discard(scout);
+        };
+        thread::scope(|scope| {
+            if thread::available_parallelism().is_ok_and(|cores| cores.get() > 1) {
+                _ = thread::Builder::new().stack_size(SCOUT_STACK_SIZE).spawn_scoped(scope, scout);
+            } else {
+                drop(scout);
+            }
+            let mut graph = Graph::new(World::new(path, &classes, &read), Hints::new(hints), options.all);
+            let report = analyse(&mut graph, launch, options, progress);
+            is_finished.store(true, Relaxed);
+            graph.hints.close();
+            options.discard(graph);
+            report
+        })
+    };
+    options.discard((files, scouted_files));
+    report
+}
+
+impl Options {
+    fn discard<T>(&self, value: T) {
+        if self.leaks_memory {
+            mem::forget(value);
         }
-        let report =
-            analyse(Graph::new(World::new(path, &arena, &read, hints), options.all), launch, options, progress);
-        reader.finish();
-        report
-    })
+    }
 }
 
 fn analyse(
-    mut graph: Graph<'_>,
+    graph: &mut Graph<'_>,
     launch: &Launch,
     options: &Options,
     progress: &mut dyn FnMut(usize, usize),
@@ -76,7 +111,7 @@ fn analyse(
     if let Some(error) = graph.world.exceeded.take() {
         return Err(error);
     }
-    let mut report = explain::report(&graph, launch, options);
+    let mut report = explain::report(graph, launch, options);
     if main_classes.is_empty() && launch.own_code.is_empty() {
         let warning =
             "no entry point was named, so absent classes may be taken for optional ones: name one with --main";
@@ -87,10 +122,11 @@ fn analyse(
 
 /// The error that loading and linking a class would throw, with its message.
 pub fn failure_to_link(path: &SearchPath, loader: LoaderId, name: &[u8]) -> Option<String> {
-    let reader = Reader::new(path, false);
-    let read = |name: &[u8], copy: &Supplier| reader.read(name, copy);
+    let files = Arena::new();
+    let reader = Reader::new(path, &Options::default());
+    let read = |name: &[u8], copy: &Supplier| reader.read(&files, name, copy);
     let arena = Arena::new();
-    let mut world = World::new(path, &arena, &read, mpsc::channel().0);
+    let mut world = World::new(path, &arena, &read);
     let fault = world.load(Some(loader), name).and_then(|class| world.link(class)).err()?;
     Some(format!("{}: {}", fault.error().name(), explain::headline(&fault).1))
 }

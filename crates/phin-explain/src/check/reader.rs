@@ -1,28 +1,70 @@
-//! Reads and parses class files, on a second thread too.
-//!
-//! That thread runs ahead by hints and keeps only successes. Whatever it has not done in time is done by the asker, so
-//! it changes the speed of a check and never its result.
+//! Reads and parses class files, once for both the check and its scout, and keeps what the scout learns about them.
 
+use std::borrow::Cow;
 use std::io;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::Receiver;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::num::NonZeroU32;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use phin_classfile::descriptor::external_name;
-use phin_classfile::{ClassFile, CpIndex, ParseOptions};
-use rustc_hash::{FxHashMap, FxHashSet};
+use phin_classfile::{ClassFile, ParseOptions};
+use rustc_hash::FxHashMap;
+use typed_arena::Arena;
 
-use super::ErrorKind;
+use super::pile::Pile;
+use super::uses::{Uses, writes_in};
+use super::{ErrorKind, Options};
 use crate::supply::signature::Signing;
-use crate::supply::{EntryId, LoaderId, SearchPath, Source, Supplier};
-use crate::text::{class_file_name, package_of};
+use crate::supply::{SearchPath, Source, Supplier};
+use crate::text::package_of;
 
-/// How many bytes may be read ahead in all.
-const MOST_READ_AHEAD: usize = 256 << 20;
+/// Numbers the files densely, in no fixed order.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct FileId(NonZeroU32);
+
+impl FileId {
+    pub fn index(self) -> usize {
+        self.0.get() as usize
+    }
+}
 
 pub(super) struct Parsed<'p> {
+    pub id: FileId,
     pub file: ClassFile,
     pub signing: Option<&'p Signing>,
+    /// Set by the thread that takes on its verification.
+    pub is_claimed: AtomicBool,
+    /// The questions and answers with which the scout has verified it.
+    pub transcript: OnceLock<Vec<u8>>,
+    /// The hash of each method's name and descriptor.
+    pub method_hashes: Box<[u32]>,
+    /// Empty in the JDK, whose code is not read.
+    pub methods: Box<[MethodNotes]>,
+    writes: OnceLock<Box<[(u16, u16)]>>,
+}
+
+#[derive(Default)]
+pub(super) struct MethodNotes {
+    /// Set once it is too late for the scout.
+    pub is_read: AtomicBool,
+    pub uses: OnceLock<Uses>,
+}
+
+impl Parsed<'_> {
+    /// What the scout has prepared, if it has.
+    pub fn uses(&self, method: usize) -> Cow<'_, Uses> {
+        let gather = || {
+            Cow::Owned(Uses::gather(self.file.method(method), |found, _| found.of(&self.file.constant(found.index))))
+        };
+        self.methods[method].uses.get().map_or_else(gather, Cow::Borrowed)
+    }
+
+    /// The methods of this class that write one of its fields, all by index.
+    pub fn writers(&self, field: usize) -> impl ExactSizeIterator<Item = usize> {
+        let writes = self.writes.get_or_init(|| writes_in(&self.file));
+        let start_of = |field| writes.partition_point(|write| usize::from(write.0) < field);
+        writes[start_of(field)..start_of(field + 1)].iter().map(|write| write.1.into())
+    }
 }
 
 pub(super) enum Unusable {
@@ -30,75 +72,51 @@ pub(super) enum Unusable {
     Refused(ErrorKind, String),
 }
 
-/// Classes that will probably be asked for.
-pub(super) enum Hint<'w> {
-    NamedBy(LoaderId, &'w ClassFile),
-    AllOf(EntryId),
-}
+type Shelf<'a, 'p> = FxHashMap<Supplier, &'a Parsed<'p>>;
 
-/// `None` once a class has been asked for.
-type Shelf<'p> = FxHashMap<Supplier, Option<Parsed<'p>>>;
-
-pub(super) struct Reader<'p> {
-    pub path: &'p SearchPath,
+pub(super) struct Reader<'a, 'p> {
+    path: &'p SearchPath,
     preview_enabled: bool,
-    shelf: Mutex<Shelf<'p>>,
-    is_finished: AtomicBool,
+    pile: Option<Pile>,
+    shelf: Mutex<Shelf<'a, 'p>>,
 }
 
-impl<'p> Reader<'p> {
-    pub fn new(path: &'p SearchPath, preview_enabled: bool) -> Self {
-        Self { path, preview_enabled, shelf: Mutex::default(), is_finished: AtomicBool::new(false) }
-    }
-
-    pub fn read(&self, name: &[u8], copy: &Supplier) -> Result<Parsed<'p>, Unusable> {
-        let ready = self.shelf().insert(copy.clone(), None).flatten();
-        ready.map_or_else(|| self.parse(name, copy), Ok)
-    }
-
-    /// Returns when there are no more hints, or after [`finish`](Self::finish).
-    pub fn read_ahead(&self, hints: Receiver<Hint<'_>>) {
-        let (mut seen, mut size) = (FxHashSet::default(), 0);
-        for hint in hints {
-            let (loader, mut pending): (_, Vec<_>) = match hint {
-                Hint::AllOf(id) => (self.path.entry(id).loader, self.path.entry(id).classes()),
-                Hint::NamedBy(loader, file) => {
-                    let names = (1..file.constant_count()).filter_map(|index| file.class_name(CpIndex(index as u16)));
-                    (
-                        loader,
-                        names
-                            .filter(|name| !name.starts_with(b"java/") && !seen.contains(*name))
-                            .map(<[u8]>::to_vec)
-                            .collect(),
-                    )
-                }
-            };
-            pending.reverse();
-            while let Some(name) = pending.pop() {
-                if self.is_finished.load(Relaxed) || size > MOST_READ_AHEAD {
-                    return;
-                }
-                let copy =
-                    seen.insert(name.clone()).then(|| self.path.supplier(loader, &class_file_name(&name))).flatten();
-                let Some(copy) = copy.filter(|copy| !self.shelf().contains_key(copy)) else { continue };
-                let Ok(parsed) = self.parse(&name, &copy) else { continue };
-                size += parsed.file.bytes().len();
-                pending.extend(parsed.file.interfaces().chain(parsed.file.super_name()).map(<[u8]>::to_vec));
-                self.shelf().entry(copy).or_insert(Some(parsed));
-            }
+impl<'a, 'p> Reader<'a, 'p> {
+    pub fn new(path: &'p SearchPath, options: &Options) -> Self {
+        Self {
+            path,
+            preview_enabled: options.preview_enabled,
+            pile: options.leaks_memory.then(Pile::default),
+            shelf: Mutex::default(),
         }
     }
 
-    pub fn finish(&self) {
-        self.is_finished.store(true, Relaxed);
+    /// `arena` is the calling thread's own.
+    pub fn read(&self, arena: &'a Arena<Parsed<'p>>, name: &[u8], copy: &Supplier) -> Result<&'a Parsed<'p>, Unusable> {
+        let known = self.shelf().get(copy).copied();
+        if let Some(parsed) = known.filter(|parsed| parsed.file.name() == name) {
+            return Ok(parsed);
+        }
+        let (file, signing) = self.parse(name, copy)?;
+        let method_hashes = file.methods().map(|method| method.key().hash_code()).collect();
+        let methods = (0..if copy.source == Source::Jdk { 0 } else { file.methods().len() })
+            .map(|_| MethodNotes::default())
+            .collect();
+        let (is_claimed, transcript, writes) = Default::default();
+        let id = FileId(NonZeroU32::MIN);
+        let parsed = arena.alloc(Parsed { id, file, signing, is_claimed, transcript, method_hashes, methods, writes });
+        let (copy, mut shelf) = (copy.clone(), self.shelf());
+        parsed.id = FileId(NonZeroU32::MIN.saturating_add(shelf.len() as u32));
+        // The other thread may have been quicker.
+        Ok(shelf.entry(copy).or_insert(parsed))
     }
 
-    fn shelf(&self) -> MutexGuard<'_, Shelf<'p>> {
+    fn shelf(&self) -> MutexGuard<'_, Shelf<'a, 'p>> {
         self.shelf.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// What a class loader does before it asks for the supertypes.
-    fn parse(&self, name: &[u8], copy: &Supplier) -> Result<Parsed<'p>, Unusable> {
+    fn parse(&self, name: &[u8], copy: &Supplier) -> Result<(ClassFile, Option<&'p Signing>), Unusable> {
         let bytes = self.path.read(copy).map_err(Unusable::Unreadable)?;
         let (mut signing, forbid) = (None, |message| Unusable::Refused(ErrorKind::Security, message));
         if let Source::Entry(id) = copy.source {
@@ -116,10 +134,8 @@ impl<'p> Reader<'p> {
             preview_enabled: self.preview_enabled || copy.source == Source::Jdk,
             ..ParseOptions::default()
         };
+        let bytes = if let Some(pile) = &self.pile { pile.keep(bytes) } else { bytes };
         let file = ClassFile::parse(bytes, &options);
-        Ok(Parsed {
-            file: file.map_err(|error| Unusable::Refused(ErrorKind::of(error.kind.class_name()), error.message))?,
-            signing,
-        })
+        Ok((file.map_err(|error| Unusable::Refused(ErrorKind::of(error.kind.class_name()), error.message))?, signing))
     }
 }

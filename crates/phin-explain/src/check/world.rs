@@ -2,21 +2,23 @@
 //!
 //! Every outcome is remembered, failures too, so each class is read and verified once.
 
+use std::cell::Cell;
 use std::io;
 use std::rc::Rc;
-use std::sync::mpsc::Sender;
+use std::sync::atomic::Ordering::Relaxed;
 
 use phin_classfile::descriptor::{class_name, dimensions};
-use phin_classfile::{ClassFile, CpIndex};
-use phin_link::{LinkProblem, Linker, Nest};
-use phin_verify::{Failure, LoadingOracle};
+use phin_classfile::{AccessFlags, ClassFile, CpIndex};
+use phin_link::{LinkProblem, Linker, Member, Nest};
+use phin_verify::{Failure, LoadingOracle, Recorder};
 use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
 use super::ErrorKind;
-use super::class::{Class, Definition};
+use super::class::{ARRAY, Class, Definition, slot};
 use super::fault::{Fault, Outcome, Problem, Victim, broken_rule};
-use super::reader::{Hint, Parsed, Unusable};
+use super::reader::{FileId, Parsed, Unusable};
+use super::uses::{Target, Use};
 use crate::supply::{LoaderId, SearchPath, Source, Supplier, is_over_limit, over_limit};
 use crate::text::{class_file_name, lossy, package_of};
 
@@ -28,20 +30,20 @@ pub const MAX_HIERARCHY_DEPTH: usize = 512;
 /// `None` while the class's supertypes are being loaded.
 type Namespace<'w> = FxHashMap<Box<[u8]>, Option<Outcome<'w, Class<'w>>>>;
 
-type Read<'w> = &'w dyn Fn(&[u8], &Supplier) -> Result<Parsed<'w>, Unusable>;
+type Read<'w> = &'w dyn Fn(&[u8], &Supplier) -> Result<&'w Parsed<'w>, Unusable>;
 
 pub(super) struct World<'w> {
     pub path: &'w SearchPath,
     arena: &'w Arena<Definition<'w>>,
     read: Read<'w>,
-    hints: Sender<Hint<'w>>,
-    /// How many constants the classes so far have.
-    constants: usize,
-    /// By initiating loader, with `None` for the JDK.
-    namespaces: FxHashMap<Option<LoaderId>, Namespace<'w>>,
-    linked: FxHashMap<Class<'w>, Outcome<'w, ()>>,
+    /// How many classes and methods have been numbered.
+    numbered: usize,
+    /// By initiating loader, with the JDK first.
+    namespaces: Vec<Namespace<'w>>,
+    /// By [`FileId`].
+    defined: Vec<Option<Class<'w>>>,
+    unlinkable: FxHashMap<Class<'w>, Rc<Fault<'w>>>,
     nests: FxHashMap<Class<'w>, Nest<Class<'w>>>,
-    heights: FxHashMap<Class<'w>, usize>,
     array: Option<Class<'w>>,
     depth: usize,
     size: u64,
@@ -52,23 +54,17 @@ pub(super) struct World<'w> {
 }
 
 impl<'w> World<'w> {
-    pub fn new(
-        path: &'w SearchPath,
-        arena: &'w Arena<Definition<'w>>,
-        read: Read<'w>,
-        hints: Sender<Hint<'w>>,
-    ) -> Self {
-        let (namespaces, linked, nests, heights) = Default::default();
+    pub fn new(path: &'w SearchPath, arena: &'w Arena<Definition<'w>>, read: Read<'w>) -> Self {
+        let (defined, unlinkable, nests) = Default::default();
         Self {
             path,
             arena,
             read,
-            hints,
-            constants: 0,
-            namespaces,
-            linked,
+            numbered: 0,
+            namespaces: vec![Namespace::default(); path.loaders().len() + 1],
+            defined,
+            unlinkable,
             nests,
-            heights,
             array: None,
             depth: 0,
             size: 0,
@@ -78,7 +74,7 @@ impl<'w> World<'w> {
     }
 
     pub fn load(&mut self, loader: Option<LoaderId>, name: &[u8]) -> Outcome<'w, Class<'w>> {
-        let known = self.namespaces.entry(loader).or_default().get(name).cloned();
+        let known = self.namespace(loader).get(name).cloned();
         if let Some(Some(outcome)) = known {
             return outcome;
         }
@@ -98,15 +94,30 @@ impl<'w> World<'w> {
                 ));
             }
             Some(copy) => {
-                self.namespaces.entry(loader).or_default().insert(name.into(), None);
+                self.namespace(loader).insert(name.into(), None);
                 self.depth += 1;
                 let outcome = self.define(name, &copy);
                 self.depth -= 1;
                 outcome
             }
         };
-        self.namespaces.entry(loader).or_default().insert(name.into(), Some(outcome.clone()));
+        self.namespace(loader).insert(name.into(), Some(outcome.clone()));
         outcome
+    }
+
+    fn namespace(&mut self, loader: Option<LoaderId>) -> &mut Namespace<'w> {
+        &mut self.namespaces[loader.map_or(0, |loader| loader.0 + 1)]
+    }
+
+    /// The class of a file, if it has been loaded.
+    pub fn defined(&self, id: FileId) -> Option<Class<'w>> {
+        *self.defined.get(id.index())?
+    }
+
+    /// The class and the member that the scout has found for a use, if they are loaded here too.
+    pub fn target_of(&self, found: &Use) -> Option<(Class<'w>, Member<Class<'w>>)> {
+        let Target { named, holder, member } = found.target?;
+        Some((self.defined(named)?, Member { class: self.defined(holder)?, index: member.into() }))
     }
 
     fn defining_loader(&self, source: Source) -> Option<LoaderId> {
@@ -118,53 +129,58 @@ impl<'w> World<'w> {
 
     fn define(&mut self, name: &[u8], copy: &Supplier) -> Outcome<'w, Class<'w>> {
         let (path, source, loader) = (self.path, copy.source, self.defining_loader(copy.source));
-        let Parsed { file, signing } = self.read(name, copy)?;
+        let parsed = self.read(name, copy)?;
+        let file = &parsed.file;
         let mut interfaces = Vec::new();
         for interface in file.interfaces() {
             let checked = self
                 .load(loader, interface)
                 .and_then(|it| obey(phin_link::check_superinterface_kind(name, it)).map(|()| it));
-            interfaces.push(checked.map_err(|fault| fault.befalling(|| victim(&file, source, "implements it")))?);
+            interfaces.push(checked.map_err(|fault| fault.befalling(|| victim(file, source, "implements it")))?);
         }
         let superclass = file.super_name().map(|superclass| {
             let checked = self
                 .load(loader, superclass)
                 .and_then(|it| obey(phin_link::check_superclass_kind(name, it)).map(|()| it));
-            checked.map_err(|fault| fault.befalling(|| victim(&file, source, "extends it")))
+            checked.map_err(|fault| fault.befalling(|| victim(file, source, "extends it")))
         });
         let superclass = superclass.transpose()?;
         let supertypes = || superclass.iter().chain(&interfaces);
-        let height = supertypes().map(|supertype| self.heights[supertype] + 1).max().unwrap_or(0);
+        let height = supertypes().map(|supertype| supertype.0.height + 1).max().unwrap_or(0);
         let is_spread = loader.is_some_and(|loader| path.candidates(loader, package_of(name)).len() > 1);
-        let first_constant = self.constants;
-        self.constants += file.constant_count();
+        let first_number = self.numbered;
+        self.numbered += 1 + file.methods().len();
         let class = Class(self.arena.alloc(Definition {
             path,
-            first_constant,
+            parsed,
+            name: file.name(),
+            package: package_of(file.name()),
+            flags: file.flags(),
+            first_number,
+            height,
+            is_linked: Cell::new(loader.is_none()),
             file: Some(file),
             source,
             loader,
             module: path.module_of(source, name),
-            signing,
             superclass,
             all_interfaces: phin_link::all_interfaces_of(superclass, interfaces.iter().copied()),
             is_contested: is_spread || supertypes().any(|supertype| supertype.0.is_contested),
             interfaces,
         }));
         self.size += size_of_val(class.0.all_interfaces.as_slice()) as u64;
-        self.heights.insert(class, height);
         if height > MAX_HIERARCHY_DEPTH {
             self.exceeded.get_or_insert_with(too_deep);
         }
-        if let Some((loader, file)) = loader.zip(class.0.file.as_ref()) {
-            self.expect(Hint::NamedBy(loader, file));
+        if loader.is_some() {
             obey(phin_link::check_supertypes(class))
                 .map_err(|fault| fault.befalling(|| victim_class(class, "derives from it")))?;
         }
+        *slot(&mut self.defined, parsed.id.index()) = Some(class);
         Ok(class)
     }
 
-    fn read(&mut self, name: &[u8], copy: &Supplier) -> Outcome<'w, Parsed<'w>> {
+    fn read(&mut self, name: &[u8], copy: &Supplier) -> Outcome<'w, &'w Parsed<'w>> {
         let refuse = |error, message| refused(error, name, copy.source, message);
         if self.depth > MAX_HIERARCHY_DEPTH {
             self.exceeded.get_or_insert_with(too_deep);
@@ -189,11 +205,6 @@ impl<'w> World<'w> {
         }
     }
 
-    pub fn expect(&self, hint: Hint<'w>) {
-        // Nobody may be reading ahead.
-        _ = self.hints.send(hint);
-    }
-
     /// JVMS 5.4.3.1, for a class or array type that `accessor` names.
     pub fn resolve_class(&mut self, accessor: Class<'w>, name: &[u8]) -> Outcome<'w, Class<'w>> {
         if let dimensions @ 1.. = dimensions(name) {
@@ -210,6 +221,10 @@ impl<'w> World<'w> {
             let (interfaces, all_interfaces) = Default::default();
             Class(self.arena.alloc(Definition {
                 file: None,
+                name: ARRAY,
+                package: package_of(ARRAY),
+                flags: AccessFlags::PUBLIC | AccessFlags::FINAL,
+                is_linked: Cell::new(true),
                 superclass: Some(object),
                 interfaces,
                 all_interfaces,
@@ -220,21 +235,43 @@ impl<'w> World<'w> {
 
     /// JVMS 5.4: the supertypes first, then verification, then the loader constraints of overriding methods.
     pub fn link(&mut self, class: Class<'w>) -> Outcome<'w, ()> {
-        let Some(file) = class.0.file.as_ref().filter(|_| !class.is_jdk()) else { return Ok(()) };
-        if let Some(outcome) = self.linked.get(&class) {
-            return outcome.clone();
+        if class.0.is_linked.get() {
+            return Ok(());
+        }
+        if let Some(fault) = self.unlinkable.get(&class) {
+            return Err(fault.clone());
         }
         let outcome = (class.direct_supertypes().try_for_each(|supertype| self.link(supertype)))
-            .and_then(|()| self.verify(class, file))
+            .and_then(|()| self.verify(class))
             .and_then(|()| {
                 phin_link::constrain_overrides(self, class)
                     .map_err(|fault| fault.befalling(|| victim_class(class, "overrides it")))
             });
-        self.linked.insert(class, outcome.clone());
-        outcome
+        class.0.is_linked.set(outcome.is_ok());
+        outcome.inspect_err(|fault| _ = self.unlinkable.insert(class, fault.clone()))
     }
 
-    fn verify(&mut self, class: Class<'w>, file: &ClassFile) -> Outcome<'w, ()> {
+    /// Verifies a class and its supertypes on behalf of another world, unless that has begun to.
+    pub fn verify_ahead(&mut self, class: Class<'w>) {
+        let parsed = class.0.parsed;
+        if class.is_jdk() || parsed.is_claimed.load(Relaxed) {
+            return;
+        }
+        parsed.is_claimed.store(true, Relaxed);
+        let mut recorder = Recorder::new(LoadingOracle::new(class, |name: &[u8]| self.load(class.0.loader, name)));
+        if phin_verify::verify(&parsed.file, None, &mut recorder).is_ok() {
+            _ = parsed.transcript.set(recorder.into_transcript());
+        }
+        class.direct_supertypes().for_each(|supertype| self.verify_ahead(supertype));
+    }
+
+    fn verify(&mut self, class: Class<'w>) -> Outcome<'w, ()> {
+        let Parsed { file, is_claimed, transcript, .. } = class.0.parsed;
+        is_claimed.store(true, Relaxed);
+        let mut oracle = LoadingOracle::new(class, |name: &[u8]| self.load(class.0.loader, name));
+        if transcript.get().is_some_and(|transcript| matches!(phin_verify::replay(transcript, &mut oracle), Ok(true))) {
+            return Ok(());
+        }
         let mut consulted = Vec::new();
         let load = |name: &[u8]| self.load(class.0.loader, name).inspect(|&other| consulted.push(other));
         match phin_verify::verify(file, None, &mut LoadingOracle::new(class, load)) {
@@ -264,7 +301,7 @@ impl<'w> Linker<Class<'w>> for World<'w> {
     }
 
     fn resolve_nest_host(&mut self, class: Class<'w>, host: CpIndex) -> Outcome<'w, Result<Class<'w>, String>> {
-        let name = class.0.file.as_ref().and_then(|file| file.class_name(host)).unwrap_or_default();
+        let name = class.0.file.and_then(|file| file.class_name(host)).unwrap_or_default();
         Ok(self
             .resolve_class(class, name)
             .map_err(|fault| format!("java.lang.{}: {}", fault.error().name(), lossy(name))))
@@ -295,5 +332,5 @@ fn victim(file: &ClassFile, source: Source, relation: &'static str) -> Victim {
 }
 
 fn victim_class(class: Class<'_>, relation: &'static str) -> Victim {
-    victim(class.0.file.as_ref().expect("the array class is never defined or linked"), class.0.source, relation)
+    victim(class.0.file.expect("the array class is never defined or linked"), class.0.source, relation)
 }

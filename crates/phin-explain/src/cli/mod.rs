@@ -1,10 +1,12 @@
 //! The `check` and `why` commands. Each takes the arguments after its name and returns the exit status.
+//! The process is expected to exit then, so neither frees what it has read.
 
 mod arguments;
 mod progress;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::{env, fs};
 
 use phin_classpath::Jdk;
@@ -26,6 +28,7 @@ pub fn check(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             arguments.check.baseline =
                 text.and_then(|text| Baseline::parse(&text)).map_err(|error| format!("{}: {error}", file.display()))?;
         }
+        arguments.check.leaks_memory = true;
         let mut progress = Progress::new();
         let mut on_progress =
             |classes, methods| progress.show(format_args!("checking: {classes} classes, {methods} methods"));
@@ -68,7 +71,9 @@ fn run(
     let outcome = match Arguments::parse(command, arguments, env::var_os("CLASSPATH")) {
         Err(error) => Err(format!("{error} (see `phin {name} --help`)")),
         Ok(None) => Ok((command.help(), true)),
-        Ok(Some(arguments)) => open(&arguments).and_then(|(path, launch)| body(arguments, &path, &launch)),
+        Ok(Some(arguments)) => {
+            open(&arguments).and_then(|(path, launch)| body(arguments, &ManuallyDrop::new(path), &launch))
+        }
     };
     let written = outcome.and_then(|(text, is_well)| match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("standard output: {error}")),

@@ -190,8 +190,9 @@ impl Entry {
 /// The class that a loader would look for in this file.
 pub(super) fn class_of_file(name: &[u8]) -> Option<&[u8]> {
     // No compiler puts a hyphen in a name that code uses: this leaves out module-info, package-info and META-INF.
-    name.strip_suffix(b".class")
-        .filter(|class| !class.ends_with(b"-info") && !class.windows(5).any(|part| part == b"-INF/"))
+    name.strip_suffix(b".class").filter(|class| {
+        !class.contains(&b'-') || !class.ends_with(b"-info") && !class.windows(5).any(|part| part == b"-INF/")
+    })
 }
 
 fn flag(section: &Manifest, name: &str) -> Option<bool> {

@@ -33,6 +33,11 @@ impl Platform {
         Ok(Self::Jars(jars))
     }
 
+    /// Whether no file of this package can be in the JDK.
+    pub fn lacks_package(&self, package: &[u8]) -> bool {
+        matches!(self, Self::Image(_)) && self.module_of_package(package).is_none()
+    }
+
     /// The module that holds a package, whether or not it has any given class.
     pub fn module_of_package(&self, package: &[u8]) -> Option<&'static [u8]> {
         match self {
@@ -53,10 +58,17 @@ impl Platform {
     }
 
     /// Each module's `module-info.class`.
-    pub fn module_descriptors(&self) -> Vec<Cow<'static, [u8]>> {
+    pub fn module_descriptors(&self, jdk: &Jdk) -> Vec<Cow<'static, [u8]>> {
         let Self::Image(image) = self else { return Vec::new() };
-        let descriptors = image.classes().flatten().filter(|(_, name)| name == b"module-info");
-        descriptors.filter_map(|(module, name)| image.class(module, &name).ok()?).collect()
+        // Walking the whole image is slow, and the `release` file usually names the modules.
+        let release = fs::read_to_string(jdk.home().join("release")).unwrap_or_default();
+        let listed = release.lines().find_map(|line| line.strip_prefix("MODULES=")).and_then(|names| {
+            names.trim_matches('"').split(' ').map(|name| image.class(name.as_bytes(), b"module-info").ok()?).collect()
+        });
+        listed.unwrap_or_else(|| {
+            let descriptors = image.classes().flatten().filter(|(_, name)| name == b"module-info");
+            descriptors.filter_map(|(module, name)| image.class(module, &name).ok()?).collect()
+        })
     }
 
     pub fn classes(&self) -> Vec<Vec<u8>> {

@@ -74,6 +74,8 @@ impl std::fmt::Display for DeadEntry {
 pub struct SearchPath {
     jdk: Jdk,
     pub(super) platform: Platform,
+    /// The packages of archives that the JDK lacks. Asking the JDK itself is slower.
+    foreign_packages: FxHashSet<Vec<u8>>,
     pub(super) modules: Modules,
     pub(super) loaders: Vec<Loader>,
     pub(super) entries: Vec<Entry>,
@@ -86,8 +88,17 @@ impl SearchPath {
     /// The JDK alone.
     pub fn new(jdk: Jdk) -> io::Result<Self> {
         let (platform, mut modules) = (Platform::open(&jdk)?, Modules::default());
-        platform.module_descriptors().iter().for_each(|bytes| modules.add_jdk_module(bytes));
-        Ok(Self { jdk, platform, modules, loaders: Vec::new(), entries: Vec::new(), dead: Vec::new(), nested_size: 0 })
+        platform.module_descriptors(&jdk).iter().for_each(|bytes| modules.add_jdk_module(bytes));
+        Ok(Self {
+            jdk,
+            platform,
+            foreign_packages: FxHashSet::default(),
+            modules,
+            loaders: Vec::new(),
+            entries: Vec::new(),
+            dead: Vec::new(),
+            nested_size: 0,
+        })
     }
 
     pub fn add_loader(&mut self, name: impl Into<String>, parent: Option<LoaderId>, child_first: bool) -> LoaderId {
@@ -105,6 +116,7 @@ impl SearchPath {
             let names = entry.resources();
             for package in FxHashSet::from_iter(names.iter().map(|name| package_of(name))) {
                 loader.packages.entry(package.to_vec()).or_default().push(id);
+                self.foreign_packages.extend(self.platform.lacks_package(package).then(|| package.to_vec()));
             }
         }
         self.entries.push(entry);
@@ -144,10 +156,15 @@ impl SearchPath {
         &self.modules.problems
     }
 
+    /// `None` if the JDK is known to have nothing in `package`.
+    fn platform_for(&self, package: &[u8]) -> Option<&Platform> {
+        (!self.foreign_packages.contains(package)).then_some(&self.platform)
+    }
+
     /// The resolved module that holds a package. No class of that package is looked for anywhere else.
     pub fn owner_of(&self, package: &[u8]) -> Option<ModuleId> {
-        let in_jdk =
-            self.platform.module_of_package(package).and_then(|name| self.modules.named(str::from_utf8(name).ok()?));
+        let in_jdk = self.platform_for(package).and_then(|platform| platform.module_of_package(package));
+        let in_jdk = in_jdk.and_then(|name| self.modules.named(str::from_utf8(name).ok()?));
         in_jdk.filter(|&id| self.module(id).is_resolved).or_else(|| self.modules.owners.get(package).copied())
     }
 
@@ -174,7 +191,8 @@ impl SearchPath {
 
     /// Every copy of the file `name` in the order of the walk, even those that the module system hides.
     pub fn copies<'a>(&'a self, loader: LoaderId, name: &'a [u8]) -> impl Iterator<Item = Supplier> + 'a {
-        let in_jdk = self.platform.read(name).map(|_| Supplier { source: Source::Jdk, stored: name.to_vec() });
+        let in_jdk = self.platform_for(package_of(name)).and_then(|platform| platform.read(name));
+        let in_jdk = in_jdk.map(|_| Supplier { source: Source::Jdk, stored: name.to_vec() });
         let entries =
             self.delegation(loader, name).into_iter().flat_map(|loader| self.candidates(loader, package_of(name)));
         in_jdk.into_iter().chain(

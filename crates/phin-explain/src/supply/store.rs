@@ -112,15 +112,20 @@ impl Store {
     pub fn names(&self, folder: &[u8]) -> Vec<Cow<'_, [u8]>> {
         match self {
             Self::Archive { jar, prefix } => {
-                let names = jar.names().into_iter().flatten().filter_map(|name| name.strip_prefix(prefix.as_slice()));
+                let names = jar.names().into_iter().flatten().filter_map(|name| after(name, prefix));
                 names
-                    .filter(|name| name.starts_with(folder) && name.last().is_some_and(|&last| last != b'/'))
+                    .filter(|name| after(name, folder).is_some() && name.last().is_some_and(|&last| last != b'/'))
                     .map(Cow::Borrowed)
                     .collect()
             }
             Self::Folder(root) => walk(root, folder),
         }
     }
+}
+
+/// An empty slice has a dangling address, which makes `memcmp` very slow on some processors.
+fn after<'a>(name: &'a [u8], prefix: &[u8]) -> Option<&'a [u8]> {
+    if prefix.is_empty() { Some(name) } else { name.strip_prefix(prefix) }
 }
 
 fn prefixed<'a>(prefix: &[u8], name: &'a [u8]) -> Cow<'a, [u8]> {

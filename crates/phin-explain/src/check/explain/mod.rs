@@ -58,8 +58,8 @@ pub(super) fn report(graph: &Graph<'_>, launch: &Launch, options: &Options) -> R
     };
     explainer.add_module_problems();
     let mut assumes_container = false;
-    for (id, node) in graph.nodes.iter().enumerate() {
-        let (Meaning::Fault(fault), Some(mut guard)) = (&node.meaning, node.guard) else { continue };
+    for (id, node) in (0..).zip(&graph.nodes) {
+        let (Meaning::Fault(fault), Some(mut guard)) = (&node.meaning, graph.guard(id)) else { continue };
         if launch.lacks_container && is_container_api(fault) {
             (guard, assumes_container) = (guard | Guard::OPTIONAL, true);
         }

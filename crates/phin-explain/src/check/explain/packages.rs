@@ -49,8 +49,10 @@ impl<'w> Explainer<'_, 'w> {
     }
 
     pub(super) fn add_package_faults(&mut self) {
-        let loads = self.graph.nodes.iter().enumerate().filter_map(|(id, node)| match node.meaning {
-            Meaning::Event(Event::Load(class)) if !node.guard?.contains(Guard::DISABLED) && !class.is_jdk() => {
+        let loads = (0..).zip(&self.graph.nodes).filter_map(|(id, node)| match node.meaning {
+            Meaning::Event(Event::Load(class))
+                if !self.graph.guard(id)?.contains(Guard::DISABLED) && !class.is_jdk() =>
+            {
                 Some((id, class))
             }
             _ => None,
@@ -132,7 +134,7 @@ impl<'w> Explainer<'_, 'w> {
         let (Source::Entry(a), Source::Entry(b)) = (first.0.source, class.0.source) else { return };
         let (package, [a, b]) = (external_name(class.package()), [a, b].map(|id| self.path.entry(id)));
         let sealer = [a, b].into_iter().find(|entry| first.0.source != class.0.source && entry.seals(class.package()));
-        let signers = |class: Class<'w>| class.0.signing.map(|signing| &signing.certificates);
+        let signers = |class: Class<'w>| class.0.parsed.signing.map(|signing| &signing.certificates);
         if sealer.is_none() && signers(first) == signers(class) {
             return;
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use phin_classfile::bytecode::{FieldOp, Instruction, decode, instructions, opcode};
+use phin_classfile::bytecode::{FieldOp, Instruction, decode, instructions};
 use phin_classfile::{ClassFile, Code};
 use rustc_hash::FxHashSet;
 
@@ -11,6 +11,7 @@ use crate::check::errors::Guard;
 /// How far a handler is followed to see whether it recovers. One that goes further is taken to.
 const LONGEST_HANDLER: usize = 256;
 
+#[derive(Default)]
 pub(super) struct Catches(Vec<(Range<usize>, Guard)>);
 
 impl Catches {
@@ -24,9 +25,6 @@ impl Catches {
 
     /// Adds the code that depends on a test of a static field, unless that test `is_decided`.
     pub fn with_switches(mut self, code: &Code<'_>, is_decided: impl Fn(usize) -> bool) -> Self {
-        if !code.bytes.contains(&opcode::GETSTATIC) {
-            return self;
-        }
         let (mut previous, mut tests, mut after_exits) = (Instruction::Nop, Vec::new(), FxHashSet::default());
         for (bci, instruction) in instructions(code.bytes).map_while(Result::ok) {
             match (previous, instruction) {

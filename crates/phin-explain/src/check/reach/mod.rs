@@ -16,15 +16,17 @@ use phin_link::{Class as _, Dispatch};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::probes::Probes;
+pub(super) use self::probes::{Clue, is_helper};
 use self::sites::Resolutions;
-use super::class::{Class, MethodId, method_of};
+use super::class::{Class, MethodId, method_of, number_of, slot};
 use super::errors::Guard;
 use super::fault::{Fault, Outcome, broken_rule};
+use super::scout::{Hint, Hints};
 use super::world::World;
 
-pub(super) type NodeId = usize;
+pub(super) type NodeId = u32;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(super) enum Event<'w> {
     Run(MethodId<'w>),
     /// Tracked only for classes that are contested.
@@ -45,10 +47,8 @@ pub(super) enum Meaning<'w> {
 
 pub(super) struct Node<'w> {
     pub meaning: Meaning<'w>,
-    /// `None` until it is reached.
-    pub guard: Option<Guard>,
     /// The node and instruction on the least guarded path here.
-    pub parent: Option<(NodeId, usize)>,
+    parent: Option<(NodeId, u16)>,
     edges: Vec<Edge>,
     is_expanded: bool,
     is_queued: bool,
@@ -57,17 +57,22 @@ pub(super) struct Node<'w> {
 #[derive(Clone, Copy)]
 struct Edge {
     to: NodeId,
-    bci: usize,
-    guard: Guard,
+    via: Via,
+}
+
+#[derive(Clone, Copy)]
+enum Via {
+    /// An instruction, with an index into the graph's `site_guards`.
+    Site { bci: u16, guard: u32 },
     /// A selection needs both a call and an instance. It is an edge of each, which names the other here.
-    partner: Option<NodeId>,
+    Partner(NodeId),
 }
 
 /// Where edges start.
 #[derive(Clone, Copy)]
 struct Site {
     node: NodeId,
-    bci: usize,
+    bci: u16,
     guard: Guard,
 }
 
@@ -81,6 +86,9 @@ impl Site {
     }
 }
 
+/// The nodes of a class or method, each as one more than its id, or zero.
+type NodesOf = [u32; 3];
+
 #[derive(Default)]
 struct Receivers<'w> {
     instances: Vec<(NodeId, Class<'w>)>,
@@ -89,11 +97,21 @@ struct Receivers<'w> {
 
 pub(super) struct Graph<'w> {
     pub world: World<'w>,
+    pub hints: Hints<'w>,
     pub nodes: Vec<Node<'w>>,
+    /// By node. They lie apart from the rest, since most edges need to see no more of their target.
+    guards: Vec<Guard>,
+    /// Starts with [`Guard::NONE`], which most sites have.
+    site_guards: Vec<Guard>,
+    /// Gathers the edges of a method, so that they are allocated once.
+    spare_edges: Vec<Edge>,
     pub methods_read: usize,
     /// The packages in which a probe has failed: the program knows that they may be absent.
     pub probed_packages: FxHashSet<Box<[u8]>>,
-    events: FxHashMap<Event<'w>, NodeId>,
+    /// By the number of a class or method.
+    events: Vec<NodesOf>,
+    /// The calls that name a subtype of the method's class, by the numbers of both.
+    inherited_calls: FxHashMap<(u32, u32), u32>,
     /// By supertype.
     receivers: FxHashMap<Class<'w>, Receivers<'w>>,
     /// Each functional interface with the name of a method that a lambda implements.
@@ -107,12 +125,17 @@ pub(super) struct Graph<'w> {
 }
 
 impl<'w> Graph<'w> {
-    pub fn new(world: World<'w>, follows_disabled: bool) -> Self {
+    pub fn new(world: World<'w>, hints: Hints<'w>, follows_disabled: bool) -> Self {
         let (nodes, probed_packages, events, receivers, lambda_methods, probes, resolutions, queues) =
             Default::default();
         Self {
             world,
+            hints,
             nodes,
+            guards: Vec::new(),
+            site_guards: vec![Guard::NONE],
+            spare_edges: Vec::new(),
+            inherited_calls: FxHashMap::default(),
             methods_read: 0,
             probed_packages,
             events,
@@ -130,92 +153,112 @@ impl<'w> Graph<'w> {
         while let Some(id) =
             self.queues.iter_mut().find_map(VecDeque::pop_front).filter(|_| self.world.exceeded.is_none())
         {
-            if !std::mem::take(&mut self.nodes[id].is_queued) {
+            if !std::mem::take(&mut self.node(id).is_queued) {
                 continue;
             }
-            if !std::mem::replace(&mut self.nodes[id].is_expanded, true) {
+            if !std::mem::replace(&mut self.node(id).is_expanded, true) {
                 self.expand(id);
                 progress(self.world.classes_read, self.methods_read);
             }
-            for index in 0..self.nodes[id].edges.len() {
-                self.follow(id, self.nodes[id].edges[index]);
-            }
+            let edges = std::mem::take(&mut self.node(id).edges);
+            let is_instance = matches!(self.node(id).meaning, Meaning::Event(Event::Instantiate(_)));
+            edges.iter().for_each(|&edge| self.follow(id, is_instance, edge));
+            self.node(id).edges = edges;
         }
+    }
+
+    /// `None` until the node is reached.
+    pub fn guard(&self, id: NodeId) -> Option<Guard> {
+        Some(self.guards[id as usize]).filter(|&guard| guard != Guard::NO_PATH)
     }
 
     /// From `id` back to an entry point, with the instruction at which each node leads on.
     pub fn path_to(&self, id: NodeId) -> impl Iterator<Item = (&Meaning<'w>, usize)> {
-        let mut seen = FxHashSet::default();
-        let steps = std::iter::successors(self.nodes[id].parent, |&(node, _)| self.nodes[node].parent);
-        steps.take_while(move |&(node, _)| seen.insert(node)).map(|(node, bci)| (&self.nodes[node].meaning, bci))
+        let (mut seen, node) = (FxHashSet::default(), |id: NodeId| &self.nodes[id as usize]);
+        let steps = std::iter::successors(node(id).parent, move |&(id, _)| node(id).parent);
+        steps.take_while(move |&(id, _)| seen.insert(id)).map(move |(id, bci)| (&node(id).meaning, bci.into()))
     }
 
-    fn follow(&mut self, from: NodeId, edge: Edge) {
-        let is_instance = matches!(self.nodes[from].meaning, Meaning::Event(Event::Instantiate(_)));
-        let (from, instance) = match edge.partner {
-            Some(call) if is_instance => (call, Some(from)),
-            partner => (from, partner),
-        };
-        let Some(mut guard) = self.nodes[from].guard.map(|guard| guard | edge.guard) else { return };
-        if let Some(instance) = instance {
+    fn node(&mut self, id: NodeId) -> &mut Node<'w> {
+        &mut self.nodes[id as usize]
+    }
+
+    fn follow(&mut self, from: NodeId, is_instance: bool, Edge { to, via }: Edge) {
+        let (from, bci, added) = match via {
+            Via::Site { bci, guard } => (from, bci, Some(self.site_guards[guard as usize])),
             // An object that is only created under a guard exists only if what the guard protects has worked.
-            let Some(creation) = self.nodes[instance].guard else { return };
-            guard = guard | creation;
+            Via::Partner(call) if is_instance => (call, 0, self.guard(from)),
+            Via::Partner(instance) => (from, 0, self.guard(instance)),
+        };
+        let Some(mut guard) = self.guard(from).zip(added).map(|(guard, added)| guard | added) else { return };
+        if (guard & guard.one_class_away()).contains(self.guards[to as usize]) {
+            return;
         }
-        if let Meaning::Event(Event::Run(callee)) = self.nodes[edge.to].meaning
-            && !matches!(self.nodes[from].meaning, Meaning::Event(Event::Run(caller)) if caller.class == callee.class)
+        if let Meaning::Event(Event::Run(callee)) = self.node(to).meaning
+            && !matches!(self.node(from).meaning, Meaning::Event(Event::Run(caller)) if caller.class == callee.class)
         {
             guard = guard.one_class_away();
         }
         if self.follows_disabled || !guard.contains(Guard::DISABLED) {
-            self.reach(edge.to, guard, Some((from, edge.bci)));
+            self.reach(to, guard, Some((from, bci)));
         }
     }
 
-    fn reach(&mut self, id: NodeId, guard: Guard, parent: Option<(NodeId, usize)>) {
-        let node = &mut self.nodes[id];
-        let common = node.guard.map_or(guard, |known| known & guard);
-        if node.guard.replace(common) != Some(common) {
+    fn reach(&mut self, id: NodeId, guard: Guard, parent: Option<(NodeId, u16)>) {
+        let common = self.guards[id as usize] & guard;
+        if std::mem::replace(&mut self.guards[id as usize], common) != common {
+            let node = self.node(id);
             (node.parent, node.is_queued) = (parent, true);
             self.queues[usize::from(common != Guard::NONE)].push_back(id);
         }
     }
 
     fn add_node(&mut self, meaning: Meaning<'w>) -> NodeId {
-        self.nodes.push(Node {
-            meaning,
-            guard: None,
-            parent: None,
-            edges: Vec::new(),
-            is_expanded: false,
-            is_queued: false,
-        });
-        self.nodes.len() - 1
+        self.nodes.push(Node { meaning, parent: None, edges: Vec::new(), is_expanded: false, is_queued: false });
+        self.guards.push(Guard::NO_PATH);
+        self.nodes.len() as NodeId - 1
     }
 
     fn node_of(&mut self, event: Event<'w>) -> Option<NodeId> {
-        match event {
+        let known = match event {
             Event::Run(method) if method.class.is_jdk() => return None,
             Event::Initialise(class) | Event::Instantiate(class) if class.is_jdk() => return None,
             Event::Load(class) if !class.0.is_contested => return None,
-            _ => {}
+            Event::Load(class) => &mut slot(&mut self.events, class.0.first_number)[0],
+            Event::Initialise(class) => &mut slot(&mut self.events, class.0.first_number)[1],
+            Event::Instantiate(class) => &mut slot(&mut self.events, class.0.first_number)[2],
+            Event::Run(method) => &mut slot(&mut self.events, number_of(method))[0],
+            Event::Call(named, method) if named == method.class => &mut slot(&mut self.events, number_of(method))[1],
+            Event::Call(named, method) => {
+                self.inherited_calls.entry((named.0.first_number as u32, number_of(method) as u32)).or_default()
+            }
+        };
+        if *known != 0 {
+            return Some(*known - 1);
         }
-        Some(self.events.get(&event).copied().unwrap_or_else(|| {
-            let id = self.add_node(Meaning::Event(event));
-            self.events.insert(event, id);
-            id
-        }))
+        *known = self.nodes.len() as u32 + 1;
+        if let Event::Run(MethodId { class, index }) = event
+            && let Some(loader) = class.0.loader
+        {
+            self.hints.give(Hint::Method(loader, class.0.parsed, index));
+        }
+        Some(self.add_node(Meaning::Event(event)))
     }
 
     fn add_edge(&mut self, Site { node, bci, guard }: Site, to: NodeId) {
-        if !self.is_settled(to) {
-            self.nodes[node].edges.push(Edge { to, bci, guard, partner: None });
+        if self.is_settled(to) {
+            return;
         }
+        if guard != Guard::NONE && self.site_guards.last() != Some(&guard) {
+            self.site_guards.push(guard);
+        }
+        let guard = if guard == Guard::NONE { 0 } else { self.site_guards.len() as u32 - 1 };
+        self.node(node).edges.push(Edge { to, via: Via::Site { bci, guard } });
     }
 
     /// Whether an unguarded path leads here, so that no other path can matter.
     fn is_settled(&self, id: NodeId) -> bool {
-        self.nodes[id].guard == Some(Guard::NONE)
+        self.guards[id as usize] == Guard::NONE
     }
 
     fn cause(&mut self, site: Site, event: Event<'w>) {
@@ -240,9 +283,15 @@ impl<'w> Graph<'w> {
     }
 
     fn expand(&mut self, id: NodeId) {
-        let (Meaning::Event(event), site) = (&self.nodes[id].meaning, Site::of(id)) else { return };
+        let (Meaning::Event(event), site) = (&self.nodes[id as usize].meaning, Site::of(id)) else { return };
         match *event {
-            Event::Run(method) => self.read_method(id, method),
+            Event::Run(method) => {
+                self.node(id).edges = std::mem::take(&mut self.spare_edges);
+                self.read_method(id, method);
+                let edges = self.node(id).edges.clone();
+                self.spare_edges = std::mem::replace(&mut self.node(id).edges, edges);
+                self.spare_edges.clear();
+            }
             Event::Load(class) => {
                 class.direct_supertypes().for_each(|supertype| self.cause(site, Event::Load(supertype)))
             }
@@ -281,11 +330,17 @@ impl<'w> Graph<'w> {
     /// The JDK's code is not read, so it may call whatever overrides its methods.
     fn add_callbacks(&mut self, site: Site, class: Class<'w>) {
         let inherited: Vec<_> = class.supertypes().filter(|supertype| supertype.is_jdk()).collect();
-        for method in class.supertypes().filter(|supertype| !supertype.is_jdk()).flat_map(Class::methods) {
+        // Their hashes rule out most methods without a look at any name.
+        let mut is_inherited = [false; 1024];
+        let bucket = |hash: u32| hash as usize % 1024;
+        for &hash in inherited.iter().flat_map(|supertype| &supertype.0.parsed.method_hashes) {
+            is_inherited[bucket(hash)] = true;
+        }
+        let methods = class.supertypes().filter(|supertype| !supertype.is_jdk()).flat_map(Class::methods);
+        for method in methods.filter(|method| is_inherited[bucket(method.class.0.parsed.method_hashes[method.index])]) {
             let (key, flags) = (method_of(method).key(), method_of(method).flags());
-            let overrides = |supertype: &Class<'w>| {
-                supertype.0.file.as_ref().is_some_and(|file| file.find_method_by_key(&key).is_some())
-            };
+            let overrides =
+                |supertype: &Class<'w>| supertype.0.file.is_some_and(|file| file.find_method_by_key(&key).is_some());
             if !flags.is_static()
                 && !flags.is_private()
                 && key.name() != b"<init>"
@@ -320,7 +375,7 @@ impl<'w> Graph<'w> {
         };
         let Some(to) = target.filter(|&to| !self.is_settled(to)) else { return };
         for (from, partner) in [(call, instance), (instance, call)] {
-            self.nodes[from].edges.push(Edge { to, bci: 0, guard: Guard::NONE, partner: Some(partner) });
+            self.node(from).edges.push(Edge { to, via: Via::Partner(partner) });
         }
     }
 }

@@ -10,7 +10,7 @@ use super::{Event, Graph, Meaning, Site};
 use crate::check::class::{Class, method_of};
 use crate::check::errors::Guard;
 use crate::check::fault::{Outcome, Problem, ServiceProblem, broken_rule};
-use crate::check::reader::Hint;
+use crate::check::scout::Hint;
 use crate::supply::services::service_files;
 use crate::supply::{Entry, EntryId, Launch, LoaderId, Shape, Source};
 use crate::text::{class_file_name, internal_name, lossy};
@@ -23,7 +23,8 @@ impl<'w> Graph<'w> {
     pub fn add_entry_points(&mut self, launch: &Launch, main_classes: &[Vec<u8>]) -> io::Result<()> {
         let (path, loader) = (self.world.path, launch.loaders[0]);
         let is_survey = main_classes.is_empty() && launch.own_code.is_empty();
-        path.entries().filter(|_| is_survey).for_each(|(id, _)| self.world.expect(Hint::AllOf(id)));
+        let surveyed: Vec<_> = path.entries().filter(|_| is_survey).map(|(id, _)| id).collect();
+        surveyed.into_iter().rev().for_each(|id| self.hints.give(Hint::AllOf(id)));
         let inferred = is_survey.then(|| self.only_main_class()).flatten();
         for name in main_classes.iter().chain(&inferred) {
             let site = self.entry_point(format!("the main class, {}", external_name(name)), Guard::NONE);

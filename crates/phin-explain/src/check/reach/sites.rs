@@ -1,11 +1,14 @@
 //! What each instruction of a method resolves, initialises and calls (JVMS 6.5).
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
-use phin_classfile::bytecode::{FieldOp, Instruction, InvokeKind, instructions};
+use phin_classfile::bytecode::{FieldOp, Instruction, InvokeKind, decode, instructions, opcode};
 use phin_classfile::descriptor::{class_name, parameters, return_type};
-use phin_classfile::{ClassFile, Constant, CpIndex, DynamicRef, MemberKind, MemberRef, ReferenceKind};
+use phin_classfile::{ClassFile, Constant, CpIndex, DynamicRef, MemberKind, MemberRef, Method, ReferenceKind};
 use phin_link::{Class as _, FieldUse, Reference};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::catches::Catches;
 use super::probes::Lookup;
@@ -13,6 +16,8 @@ use super::{Event, Graph, NodeId, Site};
 use crate::check::class::{Class, MethodId, method_of};
 use crate::check::errors::{ErrorKind, Guard};
 use crate::check::fault::{Outcome, Problem};
+use crate::check::reader::FileId;
+use crate::check::uses::{Use, constant_of};
 use crate::check::world::obey;
 use crate::text::{internal_name, package_of};
 
@@ -21,39 +26,49 @@ use crate::text::{internal_name, package_of};
 struct Caller<'w> {
     class: Class<'w>,
     file: &'w ClassFile,
-    name: &'w [u8],
+    method: Method<'w>,
 }
 
 /// What the constants that resolved have led to, for the next instruction that uses them in the same way.
 #[derive(Default)]
 pub(super) struct Resolutions {
-    /// One more than an index into `list`, or zero.
-    by_constant: Vec<u32>,
-    /// An opcode, and a range of `targets`.
-    list: Vec<(u8, Range<u32>)>,
+    /// A range of `targets`, by class, constant and opcode.
+    known: FxHashMap<(FileId, CpIndex, u8), Range<u32>>,
     targets: Vec<NodeId>,
 }
 
 impl<'w> Graph<'w> {
     pub(super) fn read_method(&mut self, node: NodeId, id: MethodId<'w>) {
-        let method = method_of(id);
-        let Some(code) = method.code() else { return };
+        let (parsed, method) = (id.class.0.parsed, method_of(id));
+        parsed.methods[id.index].is_read.store(true, Relaxed);
+        let uses = parsed.uses(id.index);
+        if !uses.has_code {
+            return;
+        }
         self.methods_read += 1;
-        let caller = Caller { class: id.class, file: method.class_file(), name: method.name() };
+        let caller = Caller { class: id.class, file: &parsed.file, method };
 
-        let flow = self.probes.flow_of(&mut self.world, id);
+        let flow = self.probes.flow_with(&mut self.world, id, &uses);
         let is_decided = |bci| flow.as_ref().is_some_and(|flow| flow.decided.contains(&bci));
-        let catches = Catches::of(caller.file, &code).with_switches(&code, is_decided);
+        let mut catches = Catches::default();
+        if let Some(code) = (uses.has_handlers || uses.has_switches).then(|| method.code()).flatten() {
+            catches = Catches::of(caller.file, &code);
+            if uses.has_switches {
+                catches = catches.with_switches(&code, is_decided);
+            }
+        }
         let site_at = |bci| {
             let is_live = flow.as_ref().is_none_or(|flow| flow.is_live(bci));
-            Site { node, bci, guard: if is_live { catches.at(bci) } else { Guard::DISABLED } }
+            Site { node, bci: bci as u16, guard: if is_live { catches.at(bci) } else { Guard::DISABLED } }
         };
-        for (bci, instruction) in instructions(code.bytes).map_while(Result::ok) {
-            if let Some(index) = constant_of(&instruction) {
-                let site = site_at(bci);
-                if self.follows_disabled || site.guard != Guard::DISABLED {
-                    self.read_or_repeat(site, caller, (instruction, code.bytes[bci]), index);
-                }
+        for found in &uses.list {
+            let site = site_at(found.bci.into());
+            if self.follows_disabled || site.guard != Guard::DISABLED {
+                let outcome = self
+                    .follow_scout(site, id.class, found)
+                    .unwrap_or_else(|| self.read_or_repeat(site, caller, found));
+                self.note_probe(site, &outcome);
+                self.attempt(site, outcome);
             }
         }
         for lookup in flow.iter().flat_map(|flow| &flow.lookups) {
@@ -69,31 +84,51 @@ impl<'w> Graph<'w> {
         }
     }
 
-    fn read_or_repeat(
+    /// `None` unless the scout has resolved the constant, to classes that are loaded here too.
+    fn follow_scout(&mut self, site: Site, caller: Class<'w>, found: &Use) -> Option<Outcome<'w, ()>> {
+        let (named, member) = self.world.target_of(found)?;
+        self.cause(site, Event::Load(named));
+        Some(match found.opcode {
+            opcode::NEW => self.instantiate(site, named),
+            opcode::GETSTATIC | opcode::PUTSTATIC => self.initialise(site, member.class),
+            opcode::INVOKESTATIC => self.invoke(site, named, member, InvokeKind::Static),
+            opcode::INVOKESPECIAL if self.follows_failed_new(caller, named, || method_of(member).name()) => Ok(()),
+            opcode::INVOKESPECIAL => self.invoke(site, named, member, InvokeKind::Special),
+            opcode::INVOKEVIRTUAL => self.invoke(site, named, member, InvokeKind::Virtual),
+            opcode::INVOKEINTERFACE => self.invoke(site, named, member, InvokeKind::Interface),
+            _ => Ok(()),
+        })
+    }
+
+    fn read_or_repeat(&mut self, site: Site, caller: Caller<'w>, found: &Use) -> Outcome<'w, ()> {
+        let code = caller.method.code().map_or(&[][..], |code| code.bytes);
+        let Ok((instruction, _)) = decode(code, found.bci.into()) else { return Ok(()) };
+        let read = |graph: &mut Self| graph.read_instruction(site, caller, instruction, found.index);
+        // Whether a field may be written depends on the method.
+        if matches!(instruction, Instruction::Field(op, _) if op.is_put()) {
+            return read(self);
+        }
+        self.once(site, (caller.class.0.parsed.id, found.index, found.opcode), read)
+    }
+
+    /// Calls `read`, or repeats the edges that it added when it last succeeded for `key`.
+    fn once(
         &mut self,
         site: Site,
-        caller: Caller<'w>,
-        (instruction, opcode): (Instruction<'w>, u8),
-        index: CpIndex,
-    ) {
-        let known = *caller.class.slot(&mut self.resolutions.by_constant, index) as usize;
-        if let Some((_, targets)) =
-            known.checked_sub(1).map(|at| self.resolutions.list[at].clone()).filter(|known| known.0 == opcode)
-        {
-            return targets.for_each(|at| self.add_edge(site, self.resolutions.targets[at as usize]));
+        key: (FileId, CpIndex, u8),
+        read: impl FnOnce(&mut Self) -> Outcome<'w, ()>,
+    ) -> Outcome<'w, ()> {
+        if let Some(targets) = self.resolutions.known.get(&key).cloned() {
+            targets.for_each(|at| self.add_edge(site, self.resolutions.targets[at as usize]));
+            return Ok(());
         }
-        let earlier = self.nodes[site.node].edges.len();
-        let outcome = self.read_instruction(site, caller, instruction, index);
-        // Whether a field may be written depends on the method.
-        if outcome.is_ok() && !matches!(instruction, Instruction::Field(op, _) if op.is_put()) {
-            let Resolutions { by_constant, list, targets } = &mut self.resolutions;
-            let start = targets.len() as u32;
-            targets.extend(self.nodes[site.node].edges[earlier..].iter().map(|edge| edge.to));
-            list.push((opcode, start..targets.len() as u32));
-            *caller.class.slot(by_constant, index) = list.len() as u32;
-        }
-        self.note_probe(site, &outcome);
-        self.attempt(site, outcome);
+        let earlier = self.node(site.node).edges.len();
+        read(self)?;
+        let Resolutions { known, targets } = &mut self.resolutions;
+        let start = targets.len() as u32;
+        targets.extend(self.nodes[site.node as usize].edges[earlier..].iter().map(|edge| edge.to));
+        known.insert(key, start..targets.len() as u32);
+        Ok(())
     }
 
     fn note_probe(&mut self, site: Site, outcome: &Outcome<'w, ()>) {
@@ -128,6 +163,10 @@ impl<'w> Graph<'w> {
     fn create(&mut self, site: Site, caller: Caller<'w>, name: &[u8]) -> Outcome<'w, ()> {
         let class = self.class(site, caller, name)?;
         obey(phin_link::check_instantiable(class))?;
+        self.instantiate(site, class)
+    }
+
+    fn instantiate(&mut self, site: Site, class: Class<'w>) -> Outcome<'w, ()> {
         self.initialise(site, class).map(|()| self.cause(site, Event::Instantiate(class)))
     }
 
@@ -143,29 +182,43 @@ impl<'w> Graph<'w> {
 
     fn access(&mut self, site: Site, caller: Caller<'w>, field: MemberRef<'w>, op: Option<FieldOp>) -> Outcome<'w, ()> {
         let reference = self.reference(site, caller, field)?;
-        let field =
-            phin_link::resolve_field(&mut self.world, &reference, op.map(|op| FieldUse { op, method: caller.name }))?;
+        let field = phin_link::resolve_field(
+            &mut self.world,
+            &reference,
+            op.map(|op| FieldUse { op, method: caller.method.name() }),
+        )?;
         if field.field().flags().is_static() { self.initialise(site, field.class) } else { Ok(()) }
     }
 
     fn call(&mut self, site: Site, caller: Caller<'w>, method: MemberRef<'w>, kind: InvokeKind) -> Outcome<'w, ()> {
         let reference = self.reference(site, caller, method)?;
         let named = reference.class;
-        if method.name == b"<init>" && named != caller.class && Some(named) != caller.class.superclass() {
-            // If the `new` before this call fails, that is the fault.
-            if phin_link::check_instantiable(named).is_err() || self.world.link(named).is_err() {
-                return Ok(());
-            }
+        if self.follows_failed_new(caller.class, named, || method.name) {
+            return Ok(());
         }
         let resolved =
             phin_link::resolve_call(&mut self.world, &reference, kind, method.kind == MemberKind::InterfaceMethod)?;
-        let flags = method_of(resolved).flags();
+        self.invoke(site, named, resolved, kind)
+    }
+
+    /// If the `new` before the call of a constructor fails, that is the fault.
+    fn follows_failed_new(&mut self, caller: Class<'w>, named: Class<'w>, name: impl FnOnce() -> &'w [u8]) -> bool {
+        let is_instantiable = || phin_link::check_instantiable(named).is_ok();
+        named != caller
+            && Some(named) != caller.superclass()
+            && !(named.0.is_linked.get() && is_instantiable())
+            && name() == b"<init>"
+            && !(is_instantiable() && self.world.link(named).is_ok())
+    }
+
+    fn invoke(&mut self, site: Site, named: Class<'w>, resolved: MethodId<'w>, kind: InvokeKind) -> Outcome<'w, ()> {
+        let flags = || method_of(resolved).flags();
         if kind == InvokeKind::Static {
             self.initialise(site, resolved.class)?;
         }
-        if matches!(kind, InvokeKind::Static | InvokeKind::Special) || flags.is_private() {
+        if matches!(kind, InvokeKind::Static | InvokeKind::Special) || flags().is_private() {
             self.cause(site, Event::Run(resolved));
-        } else if !resolved.class.is_jdk() || flags.is_abstract() {
+        } else if !resolved.class.is_jdk() || flags().is_abstract() {
             // Overrides of the JDK's methods are all reached as callbacks; only a missing one is of interest.
             self.cause(site, Event::Call(named, resolved));
         }
@@ -196,10 +249,10 @@ impl<'w> Graph<'w> {
     }
 
     fn resolve_types(&mut self, site: Site, caller: Caller<'w>, descriptor: &[u8]) -> Outcome<'w, ()> {
-        let types: Vec<_> = if descriptor.starts_with(b"(") {
+        let types: SmallVec<[_; 8]> = if descriptor.starts_with(b"(") {
             parameters(descriptor).chain([return_type(descriptor)]).collect()
         } else {
-            vec![descriptor]
+            smallvec![descriptor]
         };
         types.into_iter().filter_map(class_name).try_for_each(|name| self.class(site, caller, name).map(drop))
     }
@@ -208,7 +261,8 @@ impl<'w> Graph<'w> {
     fn bootstrap(&mut self, site: Site, caller: Caller<'w>, call: DynamicRef<'w>) -> Outcome<'w, ()> {
         let Some(bootstrap) = caller.file.bootstrap_method(call.bootstrap) else { return Ok(()) };
         let handle = caller.file.constant(bootstrap.method);
-        self.resolve_constant(site, caller, handle)?;
+        let key = (caller.class.0.parsed.id, bootstrap.method, opcode::LDC);
+        self.once(site, key, |graph| graph.resolve_constant(site, caller, handle))?;
         self.resolve_types(site, caller, call.descriptor)?;
         bootstrap
             .arguments()
@@ -255,23 +309,5 @@ impl<'w> Graph<'w> {
             self.cause(site, Event::Run(method));
         }
         Ok(())
-    }
-}
-
-/// The constant that an instruction resolves.
-pub(super) fn constant_of(instruction: &Instruction<'_>) -> Option<CpIndex> {
-    use Instruction::*;
-    match *instruction {
-        Ldc(index)
-        | Ldc2(index)
-        | Field(_, index)
-        | Invoke(_, index)
-        | InvokeDynamic(index)
-        | New(index)
-        | NewReferenceArray(index)
-        | MultiNewArray(index, _)
-        | CheckCast(index)
-        | InstanceOf(index) => Some(index),
-        _ => None,
     }
 }

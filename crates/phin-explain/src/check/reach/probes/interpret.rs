@@ -1,15 +1,17 @@
 //! Conditional constant propagation over one method, with probes as its source of constants.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use phin_classfile::bytecode::{Condition, FieldOp, Instruction, Operands, decode, instructions};
-use phin_classfile::descriptor::{Kind, parameters, return_type};
+use phin_classfile::descriptor::{Kind, parameters};
 use phin_classfile::{Code, Constant, Handler, MemberRef, Method};
+use smallvec::SmallVec;
 
 use super::value::{Frame, Value, Variable};
 use super::{
     Flow, Lookup, Probes, Question, helper, is_binary_name, is_member_lookup, looks_like_class_name, own_field,
-    resolved, tells_outcome,
+    resolved, returns_class, tells_outcome,
 };
 use crate::check::ErrorKind;
 use crate::check::class::{Class, method_of};
@@ -40,8 +42,11 @@ struct Interpreter<'a, 'w> {
     is_caught: bool,
     /// Each handler, and whether its range holds a look-up by name.
     handlers: Vec<(Handler, bool)>,
-    frames: Vec<Option<Frame<'w>>>,
-    pending: BTreeSet<usize>,
+    /// By bci: one more than an index into `frames`, or zero.
+    frame_at: Vec<u32>,
+    /// Each with whether it is pending.
+    frames: Vec<(Frame<'w>, bool)>,
+    pending: BinaryHeap<Reverse<usize>>,
     flow: Flow<'w>,
     has_probed: bool,
 }
@@ -73,8 +78,9 @@ pub(super) fn run<'w>(probes: &mut Probes<'w>, world: &mut World<'w>, question: 
         catches: Catches::of(method.class_file(), &code),
         is_caught: question.is_caught,
         handlers: code.handlers().map(|row| (row, holds_lookup(&row))).collect(),
-        frames: vec![None; code.bytes.len()],
-        pending: BTreeSet::new(),
+        frame_at: vec![0; code.bytes.len()],
+        frames: Vec::with_capacity(code.bytes.len() / 2),
+        pending: BinaryHeap::new(),
         flow: Flow {
             live: Vec::new(),
             decided: Default::default(),
@@ -84,17 +90,17 @@ pub(super) fn run<'w>(probes: &mut Probes<'w>, world: &mut World<'w>, question: 
         },
         has_probed: false,
     };
-    interpreter.go_to(0, &question.arguments)?;
-    while let Some(bci) = interpreter.pending.pop_first() {
+    interpreter.go_to(0, question.arguments.clone())?;
+    while let Some(Reverse(bci)) = interpreter.pending.pop() {
         interpreter.step(bci)?;
     }
-    let live = interpreter.frames.iter().map(Option::is_some).collect();
-    interpreter.has_probed.then_some(Flow { live, ..interpreter.flow })
+    let live = interpreter.frame_at.iter().map(|&at| at != 0);
+    interpreter.has_probed.then(|| Flow { live: live.collect(), ..interpreter.flow })
 }
 
 /// Whether a method takes a class's name and declares `ClassNotFoundException`, as `Class.forName` does.
 fn is_class_lookup<'w>(world: &mut World<'w>, caller: Class<'w>, callee: MemberRef<'_>) -> bool {
-    return_type(callee.descriptor) == b"Ljava/lang/Class;"
+    returns_class(callee.descriptor)
         && parameters(callee.descriptor).any(|parameter| parameter == b"Ljava/lang/String;")
         && resolved(world, caller, callee).map(method_of).is_some_and(|method| {
             method
@@ -105,20 +111,29 @@ fn is_class_lookup<'w>(world: &mut World<'w>, caller: Class<'w>, callee: MemberR
 
 impl<'w> Interpreter<'_, 'w> {
     /// `None`, here and below, means malformed code.
-    fn go_to(&mut self, bci: usize, frame: &Frame<'w>) -> Option<()> {
-        let known = self.frames.get_mut(bci)?;
-        let joined = Some(known.as_ref().map_or_else(|| frame.clone(), |known| known.join(frame)));
+    fn go_to(&mut self, bci: usize, frame: Frame<'w>) -> Option<()> {
+        let Some(at) = self.frame_at.get(bci)?.checked_sub(1) else {
+            self.frames.push((frame, true));
+            self.frame_at[bci] = self.frames.len() as u32;
+            self.pending.push(Reverse(bci));
+            return Some(());
+        };
+        let (known, is_pending) = &mut self.frames[at as usize];
+        let joined = known.join(&frame);
         if *known != joined {
             *known = joined;
-            self.pending.insert(bci);
+            self.pending.extend((!std::mem::replace(is_pending, true)).then_some(Reverse(bci)));
         }
         Some(())
     }
 
     fn step(&mut self, bci: usize) -> Option<()> {
         let (instruction, next) = decode(self.code.bytes, bci).ok()?;
-        let mut frame = self.frames[bci].clone()?;
-        let mut thrown = if self.handlers.is_empty() { Frame::default() } else { frame.clone() };
+        let (known, is_pending) = &mut self.frames[self.frame_at[bci] as usize - 1];
+        *is_pending = false;
+        let mut frame = known.clone();
+        let is_covered = self.handlers.iter().any(|(row, _)| (row.start..row.end).contains(&bci));
+        let mut thrown = if is_covered { frame.clone() } else { Frame::default() };
         thrown.forget_stack();
         let mut taken = None;
         let ending = match instruction {
@@ -137,16 +152,17 @@ impl<'w> Interpreter<'_, 'w> {
         for index in 0..self.handlers.len() {
             let (row, holds_lookup) = self.handlers[index];
             if (row.start..row.end).contains(&bci) && (ending != Ending::Quiet || !holds_lookup) {
-                self.go_to(row.handler, &thrown)?;
+                self.go_to(row.handler, thrown.clone())?;
             }
         }
-        let mut successors = Vec::new();
+        let mut successors = SmallVec::<[_; 4]>::new();
         if taken != Some(false) {
             instruction.for_each_target(|target| successors.push(target));
         }
         successors
             .extend((instruction.falls_through() && taken != Some(true) && ending != Ending::Throws).then_some(next));
-        successors.into_iter().try_for_each(|successor| self.go_to(successor, &frame))
+        let frames = std::iter::repeat_n(frame, successors.len());
+        successors.into_iter().zip(frames).try_for_each(|(successor, frame)| self.go_to(successor, frame))
     }
 
     fn is_caught_at(&self, bci: usize) -> bool {
@@ -245,7 +261,7 @@ impl<'w> Interpreter<'_, 'w> {
             }
             _ => self.call_helper(bci, callee, has_receiver, &arguments),
         };
-        if return_type(callee.descriptor) != b"V" {
+        if !callee.descriptor.ends_with(b")V") {
             frame.push(result);
         }
         ending
@@ -266,7 +282,7 @@ impl<'w> Interpreter<'_, 'w> {
 
     /// Parameter types are not compared, so only a missing name is certain.
     fn look_up_member(&mut self, class: Class<'w>, name: &[u8]) -> (Ending, Value<'w>) {
-        let mut files = class.supertypes().filter_map(|supertype| supertype.0.file.as_ref());
+        let mut files = class.supertypes().filter_map(|supertype| supertype.0.file);
         let exists =
             files.any(|file| file.methods().any(|it| it.name() == name) || file.fields().any(|it| it.name() == name));
         self.has_probed |= !exists;
@@ -293,7 +309,7 @@ impl<'w> Interpreter<'_, 'w> {
         let method = is_promising.then(|| helper(self.world, self.class, callee, has_receiver)).flatten();
         let has_name = arguments != Frame::default();
         let Some(flow) =
-            method.and_then(|method| self.probes.answer(self.world, Question { method, arguments, is_caught }))
+            method.and_then(|method| self.probes.answer(self.world, Question { method, arguments, is_caught }, None))
         else {
             return (Ending::MayThrow, Value::Unknown);
         };

@@ -10,18 +10,17 @@ mod value;
 
 use std::rc::Rc;
 
-use phin_classfile::bytecode::{Instruction, instructions, opcode};
+use phin_classfile::bytecode::opcode;
 use phin_classfile::descriptor::{class_name, return_type};
-use phin_classfile::{Constant, MemberKey, MemberRef, Method};
+use phin_classfile::{Constant, MemberKey, MemberRef};
 use phin_link::Member;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::value::{Frame, Value};
 use super::catches::Catches;
-use super::sites::constant_of;
 use crate::check::ErrorKind;
-use crate::check::class::{Class, MethodId, method_of};
-
+use crate::check::class::{Class, MethodId, method_of, number_of, slot};
+use crate::check::uses::{Use, Uses, own_field};
 use crate::check::world::World;
 
 /// How many helper methods deep a probe is followed.
@@ -68,11 +67,9 @@ struct Question<'w> {
 pub(super) struct Probes<'w> {
     flows: FxHashMap<Question<'w>, Option<Rc<Flow<'w>>>>,
     fields: FxHashMap<Member<Class<'w>>, Value<'w>>,
-    /// The methods that write each field of a class, by field index.
-    writers: FxHashMap<Class<'w>, FxHashMap<usize, Vec<MethodId<'w>>>>,
-    /// By constant: whether it is known to have nothing to do with any probe.
-    is_dull: Vec<bool>,
-    active: FxHashSet<MethodId<'w>>,
+    /// By the number of a method: whether it is known to have no flow when called in the ordinary way.
+    is_plain: Vec<bool>,
+    active: Vec<MethodId<'w>>,
     helpers_started: usize,
     /// Counts the questions left open by a cycle or a limit. What depends on one is not remembered.
     gaps: usize,
@@ -80,66 +77,71 @@ pub(super) struct Probes<'w> {
 
 impl<'w> Probes<'w> {
     pub fn flow_of(&mut self, world: &mut World<'w>, method: MethodId<'w>) -> Option<Rc<Flow<'w>>> {
-        self.answer(world, Question { method, arguments: Frame::default(), is_caught: false })
+        self.answer(world, Question { method, arguments: Frame::default(), is_caught: false }, None)
     }
 
-    fn answer(&mut self, world: &mut World<'w>, question: Question<'w>) -> Option<Rc<Flow<'w>>> {
+    /// For a method whose uses are at hand.
+    pub fn flow_with(&mut self, world: &mut World<'w>, method: MethodId<'w>, uses: &Uses) -> Option<Rc<Flow<'w>>> {
+        self.answer(world, Question { method, arguments: Frame::default(), is_caught: false }, Some(uses))
+    }
+
+    fn answer(&mut self, world: &mut World<'w>, question: Question<'w>, uses: Option<&Uses>) -> Option<Rc<Flow<'w>>> {
+        let (method, is_ordinary) = (question.method, !question.is_caught && question.arguments == Frame::default());
+        if is_ordinary && *slot(&mut self.is_plain, number_of(method)) {
+            return None;
+        }
         if let Some(known) = self.flows.get(&question) {
             return known.clone();
         }
         self.helpers_started = if self.active.is_empty() { 0 } else { self.helpers_started + 1 };
-        if self.active.len() > DEEPEST || self.helpers_started > MOST_HELPERS || !self.active.insert(question.method) {
+        if self.active.len() > DEEPEST || self.helpers_started > MOST_HELPERS || self.active.contains(&method) {
             self.gaps += 1;
             return None;
         }
+        self.active.push(method);
         let gaps = self.gaps;
-        let is_promising =
-            question.is_caught || question.arguments != Frame::default() || self.may_probe(world, question.method);
+        let is_promising = !is_ordinary
+            || match uses {
+                Some(uses) => self.may_probe(world, method, uses),
+                None => self.may_probe(world, method, &method.class.0.parsed.uses(method.index)),
+            };
         let flow = is_promising.then(|| interpret::run(self, world, &question)).flatten().map(Rc::new);
-        self.active.remove(&question.method);
+        self.active.pop();
         if gaps == self.gaps || self.active.is_empty() {
-            self.flows.insert(question, flow.clone());
+            if is_ordinary && flow.is_none() {
+                self.is_plain[number_of(method)] = true;
+            } else {
+                self.flows.insert(question, flow.clone());
+            }
         }
         flow
     }
 
     /// A quick test that spares most methods the interpreter.
-    fn may_probe(&mut self, world: &mut World<'w>, id: MethodId<'w>) -> bool {
-        let (file, Some(code)) = (method_of(id).class_file(), method_of(id).code()) else { return false };
-        if Catches::of(file, &code).anywhere().tolerates(ErrorKind::NoClassDefFound) {
+    fn may_probe(&mut self, world: &mut World<'w>, id: MethodId<'w>, uses: &Uses) -> bool {
+        let code = uses.has_handlers.then(|| method_of(id).code()).flatten();
+        let catches = code.map(|code| Catches::of(&id.class.0.parsed.file, &code)).unwrap_or_default();
+        if catches.anywhere().tolerates(ErrorKind::NoClassDefFound) {
             return true;
         }
-        instructions(code.bytes).map_while(Result::ok).any(|(_, instruction)| {
-            let is_write = matches!(instruction, Instruction::Field(op, _) if op.is_put());
-            let Some(index) =
-                constant_of(&instruction).filter(|&index| !is_write && !*id.class.slot(&mut self.is_dull, index))
-            else {
-                return false;
-            };
-            let gaps = self.gaps;
-            let is_promising = self.is_promising(world, id, instruction);
-            *id.class.slot(&mut self.is_dull, index) = !is_promising && gaps == self.gaps;
-            is_promising
-        })
+        uses.list.iter().any(|found| found.clue.is_some_and(|clue| self.is_promising(world, id.class, found, clue)))
     }
 
-    fn is_promising(&mut self, world: &mut World<'w>, id: MethodId<'w>, instruction: Instruction<'w>) -> bool {
-        let file = method_of(id).class_file();
-        match instruction {
-            Instruction::Ldc(index) => {
-                matches!(file.constant(index), Constant::String(text) if looks_like_class_name(text))
-            }
-            Instruction::Field(op, index) => file
-                .member_ref(index)
-                .is_some_and(|field| self.field_value(world, id.class, field, op.is_static()) != Value::Unknown),
-            Instruction::Invoke(kind, index) => file.member_ref(index).is_some_and(|callee| {
-                callee.class_name == b"java/lang/Class" && (callee.name == b"forName" || is_member_lookup(callee.name))
-                    || callee.name == b"loadClass"
-                    || tells_outcome(callee.descriptor)
-                        && helper(world, id.class, callee, kind.has_receiver())
-                            .is_some_and(|helper| self.flow_of(world, helper).is_some())
+    fn is_promising(&mut self, world: &mut World<'w>, caller: Class<'w>, found: &Use, clue: Clue) -> bool {
+        // What `invokespecial` selects may differ from what it names.
+        let target = world.target_of(found).filter(|_| found.opcode != opcode::INVOKESPECIAL).map(|(_, member)| member);
+        let named = || caller.0.parsed.file.member_ref(found.index);
+        let has_receiver = found.opcode != opcode::INVOKESTATIC;
+        match (clue, target) {
+            (Clue::Lookup, _) => true,
+            (Clue::Flag, Some(field)) => self.value_of(world, field) != Value::Unknown,
+            (Clue::Flag, None) => named().is_some_and(|field| {
+                self.field_value(world, caller, field, found.opcode == opcode::GETSTATIC) != Value::Unknown
             }),
-            _ => false,
+            (Clue::Outcome, Some(callee)) => is_helper(callee, has_receiver) && self.flow_of(world, callee).is_some(),
+            (Clue::Outcome, None) => named()
+                .and_then(|callee| helper(world, caller, callee, has_receiver))
+                .is_some_and(|helper| self.flow_of(world, helper).is_some()),
         }
     }
 
@@ -151,30 +153,35 @@ impl<'w> Probes<'w> {
         field: MemberRef<'w>,
         is_static: bool,
     ) -> Value<'w> {
-        let is_flag = field.descriptor == b"Z"
-            || is_static && class_name(field.descriptor).is_some()
-            || field.descriptor == b"Ljava/lang/Class;";
-        let holder = is_flag.then(|| world.load(accessor.0.loader, field.class_name).ok()).flatten();
+        let holder = is_flag(&field, is_static).then(|| world.load(accessor.0.loader, field.class_name).ok()).flatten();
         let found =
             holder.and_then(|class| phin_link::lookup_field(class, &MemberKey::new(field.name, field.descriptor)));
-        let Some(found) = found.filter(|found| !found.class.is_jdk()) else { return Value::Unknown };
+        found.map_or(Value::Unknown, |found| self.value_of(world, found))
+    }
+
+    fn value_of(&mut self, world: &mut World<'w>, found: Member<Class<'w>>) -> Value<'w> {
+        if found.class.is_jdk() {
+            return Value::Unknown;
+        }
         if let Some(&known) = self.fields.get(&found) {
             return known;
         }
         let (gaps, flags) = (self.gaps, found.field().flags());
-        let writers =
-            self.writers.entry(found.class).or_insert_with(|| writers_of(found.class)).get(&found.index).cloned();
-        let writers = writers.filter(|_| flags.is_final() || !flags.is_public() && !flags.is_protected());
-        let flows: Option<Vec<_>> =
-            writers.and_then(|writers| writers.into_iter().map(|writer| self.flow_of(world, writer)).collect());
+        let writers = found.class.0.parsed.writers(found.index);
+        let is_own = writers.len() > 0 && (flags.is_final() || !flags.is_public() && !flags.is_protected());
+        let flow_of = |index| self.flow_of(world, Member { class: found.class, index });
+        let flows: Option<Vec<_>> = is_own.then(|| writers.map(flow_of).collect()).flatten();
         let value = flows.and_then(|flows| {
-            let default =
-                (!flags.is_final()).then_some(if field.descriptor == b"Z" { Value::Int(0) } else { Value::Null });
+            let default = (!flags.is_final()).then_some(if found.field().descriptor() == b"Z" {
+                Value::Int(0)
+            } else {
+                Value::Null
+            });
             let stored = flows.iter().filter_map(|flow| flow.stores.get(&found.index).copied()).reduce(Value::join);
             // A flag that a successful probe sets is read only afterwards.
-            stored
-                .or(default)
-                .filter(|_| flags.is_final() || stored.is_none() || stored == default || is_static && flows.len() == 1)
+            stored.or(default).filter(|_| {
+                flags.is_final() || stored.is_none() || stored == default || flags.is_static() && flows.len() == 1
+            })
         });
         if gaps == self.gaps {
             self.fields.insert(found, value.unwrap_or_default());
@@ -183,29 +190,41 @@ impl<'w> Probes<'w> {
     }
 }
 
-fn writers_of(class: Class<'_>) -> FxHashMap<usize, Vec<MethodId<'_>>> {
-    let mut writers = FxHashMap::<_, Vec<_>>::default();
-    for id in class.methods() {
-        let method = method_of(id);
-        let code = method
-            .code()
-            .filter(|code| code.bytes.iter().any(|&byte| matches!(byte, opcode::PUTSTATIC | opcode::PUTFIELD)));
-        for (_, instruction) in code.into_iter().flat_map(|code| instructions(code.bytes).map_while(Result::ok)) {
-            if let Instruction::Field(op, index) = instruction
-                && op.is_put()
-                && let Some(field) = method.class_file().member_ref(index).and_then(|field| own_field(method, field))
-            {
-                let writers = writers.entry(field).or_default();
-                writers.extend((writers.last() != Some(&id)).then_some(id));
-            }
-        }
-    }
-    writers
+/// Why an instruction may play a part in a probe, as far as its constant tells without loading anything.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::check) enum Clue {
+    /// A class's name, or a call that looks up a class or member.
+    Lookup,
+    Flag,
+    /// A call whose result could tell how a probe went.
+    Outcome,
 }
 
-fn own_field(method: Method<'_>, field: MemberRef<'_>) -> Option<usize> {
-    let file = method.class_file();
-    (field.class_name == file.name()).then(|| file.find_field(field.name, field.descriptor))?
+impl Clue {
+    pub fn of(opcode: u8, constant: &Constant<'_>) -> Option<Self> {
+        let is_call = matches!(opcode, opcode::INVOKEVIRTUAL..=opcode::INVOKEINTERFACE);
+        match (opcode, constant) {
+            (opcode::LDC | opcode::LDC_W, Constant::String(text)) => {
+                looks_like_class_name(text).then_some(Self::Lookup)
+            }
+            (_, Constant::Member(callee)) if is_call && is_reflective_lookup(callee) => Some(Self::Lookup),
+            (_, Constant::Member(member)) if member.class_name.starts_with(b"java/") => None,
+            (_, Constant::Member(callee)) if is_call => tells_outcome(callee.descriptor).then_some(Self::Outcome),
+            (opcode::GETSTATIC | opcode::GETFIELD, Constant::Member(field)) => {
+                is_flag(field, opcode == opcode::GETSTATIC).then_some(Self::Flag)
+            }
+            _ => None,
+        }
+    }
+}
+
+fn is_flag(field: &MemberRef<'_>, is_static: bool) -> bool {
+    matches!(field.descriptor, b"Z" | b"Ljava/lang/Class;") || is_static && class_name(field.descriptor).is_some()
+}
+
+fn is_reflective_lookup(callee: &MemberRef<'_>) -> bool {
+    callee.class_name == b"java/lang/Class" && (callee.name == b"forName" || is_member_lookup(callee.name))
+        || callee.name == b"loadClass"
 }
 
 fn resolved<'w>(world: &mut World<'w>, caller: Class<'w>, callee: MemberRef<'_>) -> Option<MethodId<'w>> {
@@ -221,17 +240,26 @@ fn helper<'w>(
     has_receiver: bool,
 ) -> Option<MethodId<'w>> {
     let method = (!callee.class_name.starts_with(b"java/")).then(|| resolved(world, caller, callee))??;
+    is_helper(method, has_receiver).then_some(method)
+}
+
+pub(in crate::check) fn is_helper(method: MethodId<'_>, has_receiver: bool) -> bool {
     let flags = method_of(method).flags();
-    let is_fixed = !has_receiver
-        || flags.is_private()
-        || flags.is_final()
-        || callee.name == b"<init>"
-        || method_of(method).class_file().flags().is_final();
-    (is_fixed && !method.class.is_jdk()).then_some(method)
+    !method.class.is_jdk()
+        && (!has_receiver
+            || flags.is_private()
+            || flags.is_final()
+            || method.class.0.flags.is_final()
+            || method_of(method).name() == b"<init>")
 }
 
 fn tells_outcome(descriptor: &[u8]) -> bool {
-    matches!(return_type(descriptor), b"Z" | b"Ljava/lang/Class;")
+    descriptor.ends_with(b")Z") || returns_class(descriptor)
+}
+
+fn returns_class(descriptor: &[u8]) -> bool {
+    // The first test is only the quicker one: a class's name may hold a parenthesis.
+    descriptor.ends_with(b")Ljava/lang/Class;") && return_type(descriptor) == b"Ljava/lang/Class;"
 }
 
 fn is_member_lookup(name: &[u8]) -> bool {
