@@ -1,5 +1,6 @@
 //! Inflating data whose size is stated beforehand.
 
+use std::cell::Cell;
 use std::io;
 
 use flate2::{Decompress, FlushDecompress, Status};
@@ -8,6 +9,11 @@ use crate::bytes::corrupt;
 
 /// Deflate cannot shrink data further than this, so a larger claim is refused before memory is set aside.
 const MAX_RATIO: usize = 1032;
+
+thread_local! {
+    /// A stream's state is large and aligned. Allocating one for each file takes time, and riddles the heap with holes.
+    static IDLE: Cell<Option<Decompress>> = const { Cell::new(None) };
+}
 
 #[derive(PartialEq)]
 pub(crate) enum Framing {
@@ -20,9 +26,14 @@ pub(crate) fn inflate(packed: &[u8], framing: Framing, size: usize) -> io::Resul
         return Err(corrupt("impossible inflated size"));
     }
     let mut plain = vec![0; size];
-    let mut stream = Decompress::new(framing == Framing::Zlib);
+    let has_header = framing == Framing::Zlib;
+    let mut stream = IDLE.try_with(Cell::take).ok().flatten().unwrap_or_else(|| Decompress::new(has_header));
+    stream.reset(has_header);
     match stream.decompress(packed, &mut plain, FlushDecompress::Finish) {
-        Ok(Status::StreamEnd) if stream.total_out() == size as u64 => Ok(plain),
+        Ok(Status::StreamEnd) if stream.total_out() == size as u64 => {
+            _ = IDLE.try_with(|idle| idle.set(Some(stream)));
+            Ok(plain)
+        }
         _ => Err(corrupt("damaged deflate stream")),
     }
 }
