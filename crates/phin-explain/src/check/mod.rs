@@ -23,7 +23,7 @@ use typed_arena::Arena;
 pub use world::{MAX_CLASSES_SIZE, MAX_HIERARCHY_DEPTH};
 
 use self::reach::Graph;
-use self::reader::Reader;
+use self::reader::{Files, Reader};
 use self::scout::{Hints, Scout};
 use self::world::World;
 use crate::report::{Baseline, Report};
@@ -51,14 +51,15 @@ pub fn check(
     options: &Options,
     progress: &mut dyn FnMut(usize, usize),
 ) -> io::Result<Report> {
-    let (files, mut scouted_files, is_finished) = (Arena::new(), Arena::new(), AtomicBool::new(false));
+    let (files, mut scouted_files, is_finished) =
+        (Files::new(options.leaks_memory), Files::new(options.leaks_memory), AtomicBool::new(false));
     let report = {
-        let reader = &Reader::new(path, options);
+        let reader = &Reader::new(path, options.preview_enabled);
         let read = |name: &[u8], copy: &Supplier| reader.read(&files, name, copy);
         let (classes, scouted_files, is_finished) = (Arena::new(), &mut scouted_files, &is_finished);
         let (hints, receiver) = mpsc::channel();
         let scout = move || {
-            let files: &Arena<_> = { scouted_files };
+            let files: &Files<'_> = { scouted_files };
             let read = |name: &[u8], copy: &Supplier| reader.read(files, name, copy);
             let classes = Arena::new();
             let mut scout = Scout::new(World::new(path, &classes, &read));
@@ -122,8 +123,8 @@ fn analyse(
 
 /// The error that loading and linking a class would throw, with its message.
 pub fn failure_to_link(path: &SearchPath, loader: LoaderId, name: &[u8]) -> Option<String> {
-    let files = Arena::new();
-    let reader = Reader::new(path, &Options::default());
+    let files = Files::new(false);
+    let reader = Reader::new(path, false);
     let read = |name: &[u8], copy: &Supplier| reader.read(&files, name, copy);
     let arena = Arena::new();
     let mut world = World::new(path, &arena, &read);

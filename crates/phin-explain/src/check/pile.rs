@@ -1,7 +1,7 @@
 //! Memory for class files that is never freed. It lies in huge pages: faults on small ones would cost more than parsing.
 
 use std::borrow::Cow;
-use std::sync::Mutex;
+use std::cell::RefCell;
 
 use memmap2::MmapMut;
 
@@ -11,8 +11,9 @@ const REGION_SIZE: usize = 16 << 20;
 /// Files that are then refused stay in the pile, but do not count towards the check's limit.
 const MOST_REGIONS: usize = MAX_CLASSES_SIZE as usize / 2 / REGION_SIZE;
 
+/// Each thread has its own: two that first touch a huge page together would each clear one.
 #[derive(Default)]
-pub(super) struct Pile(Mutex<Regions>);
+pub(super) struct Pile(RefCell<Regions>);
 
 #[derive(Default)]
 struct Regions {
@@ -25,7 +26,7 @@ impl Pile {
     /// Gives `bytes` back as they are if there is no room.
     pub fn keep(&self, bytes: Cow<'static, [u8]>) -> Cow<'static, [u8]> {
         let Cow::Owned(owned) = &bytes else { return bytes };
-        let Some(room) = self.0.lock().ok().and_then(|mut regions| regions.take(owned.len())) else { return bytes };
+        let Some(room) = self.0.borrow_mut().take(owned.len()) else { return bytes };
         room.copy_from_slice(owned);
         Cow::Borrowed(room)
     }
@@ -54,6 +55,6 @@ mod tests {
         let files: Vec<_> = (0..40).map(|byte| vec![byte; random.usize(..REGION_SIZE / 12)]).collect();
         let kept: Vec<_> = files.iter().map(|file| pile.keep(file.clone().into())).collect();
         assert!(kept == files);
-        assert!(pile.0.lock().unwrap().count > 1);
+        assert!(pile.0.borrow().count > 1);
     }
 }

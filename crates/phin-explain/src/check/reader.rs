@@ -11,9 +11,9 @@ use phin_classfile::{ClassFile, ParseOptions};
 use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
+use super::ErrorKind;
 use super::pile::Pile;
 use super::uses::{Uses, writes_in};
-use super::{ErrorKind, Options};
 use crate::supply::signature::Signing;
 use crate::supply::{SearchPath, Source, Supplier};
 use crate::text::package_of;
@@ -72,39 +72,45 @@ pub(super) enum Unusable {
     Refused(ErrorKind, String),
 }
 
+/// Holds the files that one thread reads.
+pub(super) struct Files<'p> {
+    arena: Arena<Parsed<'p>>,
+    pile: Option<Pile>,
+}
+
+impl Files<'_> {
+    pub fn new(leaks_memory: bool) -> Self {
+        Self { arena: Arena::new(), pile: leaks_memory.then(Pile::default) }
+    }
+}
+
 type Shelf<'a, 'p> = FxHashMap<Supplier, &'a Parsed<'p>>;
 
 pub(super) struct Reader<'a, 'p> {
     path: &'p SearchPath,
     preview_enabled: bool,
-    pile: Option<Pile>,
     shelf: Mutex<Shelf<'a, 'p>>,
 }
 
 impl<'a, 'p> Reader<'a, 'p> {
-    pub fn new(path: &'p SearchPath, options: &Options) -> Self {
-        Self {
-            path,
-            preview_enabled: options.preview_enabled,
-            pile: options.leaks_memory.then(Pile::default),
-            shelf: Mutex::default(),
-        }
+    pub fn new(path: &'p SearchPath, preview_enabled: bool) -> Self {
+        Self { path, preview_enabled, shelf: Mutex::default() }
     }
 
-    /// `arena` is the calling thread's own.
-    pub fn read(&self, arena: &'a Arena<Parsed<'p>>, name: &[u8], copy: &Supplier) -> Result<&'a Parsed<'p>, Unusable> {
+    pub fn read(&self, files: &'a Files<'p>, name: &[u8], copy: &Supplier) -> Result<&'a Parsed<'p>, Unusable> {
         let known = self.shelf().get(copy).copied();
         if let Some(parsed) = known.filter(|parsed| parsed.file.name() == name) {
             return Ok(parsed);
         }
-        let (file, signing) = self.parse(name, copy)?;
+        let (file, signing) = self.parse(files, name, copy)?;
         let method_hashes = file.methods().map(|method| method.key().hash_code()).collect();
         let methods = (0..if copy.source == Source::Jdk { 0 } else { file.methods().len() })
             .map(|_| MethodNotes::default())
             .collect();
         let (is_claimed, transcript, writes) = Default::default();
         let id = FileId(NonZeroU32::MIN);
-        let parsed = arena.alloc(Parsed { id, file, signing, is_claimed, transcript, method_hashes, methods, writes });
+        let parsed =
+            files.arena.alloc(Parsed { id, file, signing, is_claimed, transcript, method_hashes, methods, writes });
         let (copy, mut shelf) = (copy.clone(), self.shelf());
         parsed.id = FileId(NonZeroU32::MIN.saturating_add(shelf.len() as u32));
         // The other thread may have been quicker.
@@ -116,7 +122,12 @@ impl<'a, 'p> Reader<'a, 'p> {
     }
 
     /// What a class loader does before it asks for the supertypes.
-    fn parse(&self, name: &[u8], copy: &Supplier) -> Result<(ClassFile, Option<&'p Signing>), Unusable> {
+    fn parse(
+        &self,
+        files: &Files<'_>,
+        name: &[u8],
+        copy: &Supplier,
+    ) -> Result<(ClassFile, Option<&'p Signing>), Unusable> {
         let bytes = self.path.read(copy).map_err(Unusable::Unreadable)?;
         let (mut signing, forbid) = (None, |message| Unusable::Refused(ErrorKind::Security, message));
         if let Source::Entry(id) = copy.source {
@@ -134,7 +145,7 @@ impl<'a, 'p> Reader<'a, 'p> {
             preview_enabled: self.preview_enabled || copy.source == Source::Jdk,
             ..ParseOptions::default()
         };
-        let bytes = if let Some(pile) = &self.pile { pile.keep(bytes) } else { bytes };
+        let bytes = if let Some(pile) = &files.pile { pile.keep(bytes) } else { bytes };
         let file = ClassFile::parse(bytes, &options);
         Ok((file.map_err(|error| Unusable::Refused(ErrorKind::of(error.kind.class_name()), error.message))?, signing))
     }
