@@ -14,7 +14,10 @@ type Command = fn(&mut dyn Iterator<Item = OsString>) -> u8;
 pub fn named(program: &OsStr, word: &OsStr) -> Option<Command> {
     let command: Command = match word.as_encoded_bytes() {
         b"cache" => |arguments| crate::cache::run(arguments),
-        b"check" => |arguments| phin_explain::cli::check(arguments),
+        b"check" => |arguments| {
+            phin::allocator::claim_arena();
+            phin_explain::cli::check(arguments)
+        },
         b"home" => crate::home::command,
         b"trace" => |arguments| crate::trace::run(arguments),
         b"why" => |arguments| phin_explain::cli::why(arguments),
