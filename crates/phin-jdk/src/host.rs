@@ -34,7 +34,7 @@ impl Host for Jdk {
     }
 
     fn replaces_methods_of(&self, class_name: &[u8]) -> bool {
-        system::REPLACED.iter().any(|name| name.as_bytes() == class_name) || shortcuts::natives_of(class_name).is_some()
+        shortcuts::natives_of(class_name).is_some()
     }
 
     fn call_native(&self, t: &mut Thread, method: MethodRef, arguments: &Arguments<'_>) -> JResult<u64> {

@@ -47,6 +47,3 @@ pub(crate) static NATIVES: &[&NativeTable] = &[
     &unsafe_access::SCOPED_MEMORY,
     &archive::CDS,
 ];
-
-/// The classes of which some methods are built in although they have bytecode.
-pub(crate) static REPLACED: &[&str] = &[];
