@@ -21,8 +21,10 @@ const GROW_ABOVE: f64 = 0.03;
 const SHRINK_BELOW: f64 = 0.003;
 /// The excess pause that buys eden another megabyte. Short runs never pay enough to grow it far.
 const PRICE_PER_MIB: Duration = Duration::from_micros(500);
-/// Added to that. A start's first pauses copy what will last, which a larger eden would not spare them.
-const PRICE_OF_GROWTH: Duration = Duration::from_millis(8);
+/// Added to that, so that one slow pause does not double eden.
+const PRICE_OF_GROWTH: Duration = Duration::from_millis(4);
+/// Pauses that buy nothing. A start's pauses copy what will last, which a larger eden would not spare them.
+const START_ALLOWANCE: Duration = Duration::from_millis(24);
 /// This many full collections in a row that each leave under 1% of the heap free count as exhaustion.
 const MAX_FUTILE_COLLECTIONS: u32 = 5;
 
@@ -37,6 +39,8 @@ pub(crate) struct Policy {
     tenuring_age: u32,
     /// The time spent collecting beyond the tolerated share, since eden last grew.
     excess_pause: Duration,
+    /// What is left of `START_ALLOWANCE`.
+    allowance: Duration,
     futile_collections: u32,
     /// Whether the bytes held back for building and handling an `OutOfMemoryError` may be used.
     reserve_open: bool,
@@ -52,6 +56,7 @@ impl Policy {
             old_growth: 1.0,
             tenuring_age: 2,
             excess_pause: Duration::ZERO,
+            allowance: START_ALLOWANCE,
             futile_collections: 0,
             reserve_open: false,
         };
@@ -104,7 +109,9 @@ impl Policy {
 
     /// Resizes eden after a collection that took `pause` out of the `period` since the one before it ended.
     pub fn resize_eden(&mut self, pause: Duration, period: Duration, used: usize) {
-        self.excess_pause = (self.excess_pause + pause).saturating_sub(period.mul_f64(GROW_ABOVE));
+        let excused = self.allowance.min(pause.saturating_sub(period.mul_f64(GROW_ABOVE)));
+        self.allowance -= excused;
+        self.excess_pause = (self.excess_pause + pause - excused).saturating_sub(period.mul_f64(GROW_ABOVE));
         let wanted = if self.excess_pause > PRICE_OF_GROWTH + PRICE_PER_MIB * (self.eden_capacity / MIB) as u32 {
             self.excess_pause = Duration::ZERO;
             self.eden_capacity * 2
@@ -175,7 +182,8 @@ mod tests {
     fn eden_follows_the_cost_of_collecting() {
         let mut policy = Policy::new(1024 * MIB, 0);
         assert_eq!(eden_after(&mut policy, 100, 200), INITIAL_EDEN);
-        assert_eq!(eden_after(&mut policy, 14, 1000), 2 * INITIAL_EDEN);
+        assert_eq!(eden_after(&mut policy, 40, 1000), INITIAL_EDEN);
+        assert_eq!(eden_after(&mut policy, 2, 1000), 2 * INITIAL_EDEN);
         assert_eq!(eden_after(&mut policy, 300, 1000), EDEN_ALLOWANCE);
         assert_eq!(eden_after(&mut policy, 300, 10), INITIAL_EDEN);
     }
