@@ -13,5 +13,5 @@ mod store;
 pub use build::build_id;
 pub use folder::{Folder, Listing, Unusable};
 pub use pack::{Rejection, Stamp, inspect};
-pub use store::{Key, Selection, Store};
+pub use store::{Key, Lifetime, Selection, Store};
 pub use xxhash_rust::xxh3::{xxh3_64_with_seed as hash, xxh3_128 as wide_hash};

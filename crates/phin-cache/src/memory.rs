@@ -3,6 +3,9 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
+use std::sync::atomic::AtomicU8;
+
+const PAGE: usize = 4096;
 
 /// `address` 0 means anywhere.
 fn map(address: usize, length: usize, protection: i32, flags: i32, file: i32) -> io::Result<*mut u8> {
@@ -19,6 +22,18 @@ fn map(address: usize, length: usize, protection: i32, flags: i32, file: i32) ->
 pub(crate) fn map_file(file: &File, length: usize, address: usize) -> io::Result<&'static [u8]> {
     // SAFETY: the mapping has this length and is never removed.
     map(address, length, 0, 0, file.as_raw_fd()).map(|start| unsafe { std::slice::from_raw_parts(start, length) })
+}
+
+/// Unmaps the whole pages of `part` until they are next read. It must lie in what [`map_file`] gave.
+pub(crate) fn release(part: &'static [u8]) {
+    let skipped = part.as_ptr().align_offset(PAGE).min(part.len());
+    // SAFETY: the pages are a file's that never changes, so they read the same afterwards.
+    unsafe { libc::madvise(part[skipped..].as_ptr() as *mut _, part.len() - skipped, libc::MADV_DONTNEED) };
+}
+
+pub(crate) fn map_flags(length: usize) -> io::Result<&'static [AtomicU8]> {
+    // SAFETY: the bytes are borrowed exclusively and for ever, and an `AtomicU8` is laid out as one.
+    map_zeros(length, 0).map(|bytes| unsafe { std::slice::from_raw_parts(bytes.as_mut_ptr().cast(), length) })
 }
 
 pub(crate) fn map_zeros(length: usize, address: usize) -> io::Result<&'static mut [u8]> {

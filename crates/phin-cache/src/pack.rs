@@ -1,7 +1,7 @@
 //! The format of a pack: a header, an open-addressed index, and the records, each aligned to 16 bytes.
 //!
 //! The header has a checksum. Each record has its own, seeded with its key, so the index needs none and a run reads
-//! only what it uses.
+//! only what it uses. The records that stay in use come first, and the passing ones last.
 
 use std::fmt;
 use std::fs::File;
@@ -11,7 +11,7 @@ use std::path::Path;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::{Key, Unusable, hash, memory};
+use crate::{Key, Lifetime, Unusable, hash, memory};
 
 const MAGIC: [u8; 8] = *b"phinpack";
 pub(crate) const ALIGNMENT: usize = 16;
@@ -30,7 +30,9 @@ struct Header {
     magic: [u8; 8],
     stamp: Stamp,
     size: u64,
-    /// A power of two.
+    padding: u64,
+    /// Where the passing records start.
+    passing: u64,
     slots: u32,
     records: u32,
     checksum: u64,
@@ -41,7 +43,7 @@ struct Header {
 pub(crate) struct Slot {
     pub key: Key,
     /// Of the record's `Prefix`; 0 in a free slot.
-    offset: u32,
+    pub offset: u32,
     /// How many packs in a row have been written without the record being used.
     pub age: u32,
 }
@@ -103,7 +105,8 @@ pub fn inspect(path: &Path, build: u64) -> Result<usize, Rejection> {
 
 pub(crate) struct Pack {
     pub stamp: Stamp,
-    bytes: &'static [u8],
+    pub bytes: &'static [u8],
+    passing: usize,
     pub slots: &'static [Slot],
 }
 
@@ -113,7 +116,17 @@ impl Pack {
         let bytes = memory::map_file(file, size as usize, address).map_err(Rejection::Unmappable)?;
         let index =
             bytes[size_of::<Header>()..].get(..header.slots as usize * size_of::<Slot>()).ok_or(Rejection::Damaged)?;
-        Ok(Pack { stamp: header.stamp, bytes, slots: bytemuck::cast_slice(index) })
+        Ok(Pack { stamp: header.stamp, bytes, passing: header.passing as usize, slots: bytemuck::cast_slice(index) })
+    }
+
+    #[inline]
+    pub fn lifetime(&self, index: usize) -> Lifetime {
+        if self.slots[index].offset as usize >= self.passing { Lifetime::Passing } else { Lifetime::Lasting }
+    }
+
+    /// Takes the passing records out of the process's resident set. They come back if they are read again.
+    pub fn release_passing(&self) {
+        memory::release(self.bytes.get(self.passing..).unwrap_or_default());
     }
 
     pub fn occupied(&self) -> impl Iterator<Item = usize> {
@@ -151,12 +164,15 @@ impl Pack {
 }
 
 fn probes(key: Key, slots: usize) -> impl Iterator<Item = usize> {
-    (0..slots).map(move |step| (key as usize).wrapping_add(step) & (slots - 1))
+    let first = (((key >> 32) * slots as u64) >> 32) as usize;
+    (first..slots).chain(0..first)
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
     pub key: Key,
     pub age: u32,
+    pub lifetime: Lifetime,
     pub payload: &'a [u8],
 }
 
@@ -167,7 +183,7 @@ impl Entry<'_> {
 }
 
 fn slot_count(entries: usize) -> usize {
-    (entries + entries / 3 + 1).next_power_of_two()
+    entries + entries / 3 + 1
 }
 
 pub(crate) fn size_of_pack(entries: &[Entry<'_>]) -> usize {
@@ -176,8 +192,13 @@ pub(crate) fn size_of_pack(entries: &[Entry<'_>]) -> usize {
         + entries.iter().map(Entry::stored_size).sum::<usize>()
 }
 
-/// The keys must differ.
-pub(crate) fn write(out: &mut dyn Write, stamp: Stamp, entries: &[Entry<'_>]) -> io::Result<()> {
+/// The keys must differ, and the passing records come last. `written` hears of each record.
+pub(crate) fn write(
+    out: &mut dyn Write,
+    stamp: Stamp,
+    entries: &[Entry<'_>],
+    mut written: impl FnMut(&Entry<'_>),
+) -> io::Result<()> {
     let mut slots = vec![Slot::zeroed(); slot_count(entries.len())];
     let mut offset = size_of::<Header>() + size_of_val(&*slots);
     for entry in entries {
@@ -185,8 +206,11 @@ pub(crate) fn write(out: &mut dyn Write, stamp: Stamp, entries: &[Entry<'_>]) ->
         slots[free] = Slot { key: entry.key, offset: offset as u32, age: entry.age };
         offset += entry.stored_size();
     }
+    let passing = entries.iter().filter(|entry| entry.lifetime == Lifetime::Passing);
     let header = Header {
         magic: MAGIC,
+        padding: 0,
+        passing: (offset - passing.map(Entry::stored_size).sum::<usize>()) as u64,
         stamp,
         size: offset as u64,
         slots: slots.len() as u32,
@@ -199,6 +223,7 @@ pub(crate) fn write(out: &mut dyn Write, stamp: Stamp, entries: &[Entry<'_>]) ->
         let (length, checksum) = (entry.payload.len(), hash(entry.payload, entry.key));
         out.write_all(bytemuck::bytes_of(&Prefix { checksum, length: length as u64 }))?;
         out.write_all(entry.payload)?;
+        written(entry);
         out.write_all(&[0; ALIGNMENT][..length.next_multiple_of(ALIGNMENT) - length])
     })
 }

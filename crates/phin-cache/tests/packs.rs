@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use phin_cache::{Folder, Key, Rejection, Selection, Stamp, Store, Unusable, hash, inspect};
+use phin_cache::{Folder, Key, Lifetime, Rejection, Selection, Stamp, Store, Unusable, hash, inspect};
 
 const STAMP: Stamp = Stamp { build: 7, inputs: 9 };
 
@@ -28,13 +28,22 @@ fn save(store: &Store, folder: &Folder, name: u64) -> std::io::Result<usize> {
         folder,
         name,
         STAMP,
-        Selection { extra: &[], span: 0..usize::MAX, approved: &approved, keep_unused: true },
+        Selection {
+            extra: &[],
+            revised: &Default::default(),
+            span: 0..usize::MAX,
+            approved: &approved,
+            keep_unused: true,
+        },
     )
 }
 
 fn filled() -> Store {
     let store = empty();
-    (0..100).for_each(|number| assert!(store.add(key(number), key(number), &[&payload(number)]).is_some()));
+    for number in 0..100 {
+        let lifetime = if number % 3 == 0 { Lifetime::Passing } else { Lifetime::Lasting };
+        assert!(store.add(key(number), key(number), lifetime, &[&payload(number)]).is_some());
+    }
     store
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::attributes::shared_attributes;
+use super::excerpt::Marks;
 use super::member_table::MemberTable;
 use crate::raw::{rows, tail, u16_at};
 use crate::{AccessFlags, Attributes, CpIndex, mutf8};
@@ -12,8 +13,12 @@ use crate::{AccessFlags, Attributes, CpIndex, mutf8};
 #[derive(Clone, Default)]
 pub struct ClassFile {
     pub(crate) bytes: Cow<'static, [u8]>,
+    pub(crate) excerpt: Cow<'static, [u8]>,
+    pub(crate) marks: Marks,
     pub(crate) version: Version,
     pub(crate) flags: AccessFlags,
+    /// What `source_flags` gives, if the class was stored.
+    pub(crate) known_source_flags: Option<AccessFlags>,
     pub(crate) this_class: CpIndex,
     pub(crate) super_class: CpIndex,
     /// Offset of `interfaces_count`.
@@ -110,6 +115,12 @@ impl ClassFile {
         self.flags
     }
 
+    /// A nested class has the flags of its source, which only `InnerClasses` keeps.
+    pub fn source_flags(&self) -> AccessFlags {
+        let own_row = || self.inner_classes().find(|row| self.class_name(row.inner) == Some(self.name()));
+        self.known_source_flags.unwrap_or_else(|| own_row().map_or(self.flags, |row| row.flags))
+    }
+
     #[inline]
     pub fn this_class(&self) -> CpIndex {
         self.this_class
@@ -203,10 +214,17 @@ impl ClassFile {
         self.methods = MemberTable::new(order.iter().map(|&index| self.methods.members[index]).collect());
     }
 
-    /// The file from `offset` on; nothing if the offset is absent.
+    /// The file or its excerpt from `offset` on; nothing if the offset is absent.
     #[inline]
     pub(crate) fn at(&self, offset: u32) -> &[u8] {
-        if offset == 0 { &[] } else { tail(&self.bytes, offset as usize) }
+        match (offset as usize).checked_sub(self.bytes.len()) {
+            Some(beyond) => tail(&self.excerpt, beyond),
+            None if offset == 0 => &[],
+            None => {
+                self.marks.set(offset as usize);
+                tail(&self.bytes, offset as usize)
+            }
+        }
     }
 
     fn class_file(&self) -> &Self {

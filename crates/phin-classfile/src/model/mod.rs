@@ -3,6 +3,7 @@
 pub(crate) mod attributes;
 pub(crate) mod class;
 pub(crate) mod code;
+mod excerpt;
 pub(crate) mod member_table;
 pub(crate) mod members;
 pub(crate) mod pool;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use phin_baseline::CodeMap;
 use phin_baseline::profile::ProfileLayout;
-use phin_cache::{Key, hash, wide_hash};
+use phin_cache::{Key, Lifetime, Store, hash, wide_hash};
 use phin_classfile::{ClassFile, FormatError, Method, ParseOptions};
 
 use super::provenance::Claim;
@@ -22,13 +22,23 @@ fn image_key(module: &[u8], name: &[u8]) -> Key {
     hash(name, Kind::ImageClass.key(module))
 }
 
-fn code_kind(profiling: bool) -> Kind {
-    if profiling { Kind::ProfilingCode } else { Kind::PlainCode }
+fn code_kind(method: Method<'_>, profiling: bool) -> Kind {
+    match profiling {
+        true => Kind::ProfilingCode,
+        false if method.name() == b"<clinit>" => Kind::InitialiserCode,
+        false => Kind::PlainCode,
+    }
+}
+
+/// The class whose bytes are the record `key`. What is read of it gets marked.
+pub(super) fn stored_class(store: &Store, key: Key) -> Option<ClassFile> {
+    let bytes = store.get(key)?;
+    ClassFile::from_tables(store.get(Kind::Tables.key_within(key, 0))?, bytes, store.marks(bytes))
 }
 
 impl Cache {
     pub(crate) fn image_class(&self, module: &str, name: &[u8]) -> Option<&'static [u8]> {
-        ClassFile::stored_bytes(self.store()?.get(image_key(module.as_bytes(), name))?)
+        self.store()?.get(image_key(module.as_bytes(), name))
     }
 
     /// As [`ClassFile::parse`]. The key is there if the cache holds the class, as it may if it comes from a file.
@@ -46,11 +56,10 @@ impl Cache {
             _ => if options.trusted { Kind::TrustedClass } else { Kind::CheckedClass }.key(&bytes),
         };
         let holds_these_bytes = |file: &ClassFile| std::ptr::eq(file.bytes(), &*bytes) || file.bytes() == &*bytes;
-        if let Some(stored) = session.store.get(key) {
-            let suits = |file: &ClassFile| options.expected_name.is_none_or(|name| name == file.name());
-            return match ClassFile::from_tables(stored).filter(holds_these_bytes).filter(suits) {
-                Some(file) => Ok((file, Some(ClassKey(key)))),
-                None => Ok((ClassFile::parse(bytes, options)?, None)),
+        if let Some(file) = stored_class(&session.store, key) {
+            return match holds_these_bytes(&file) && options.expected_name.is_none_or(|name| name == file.name()) {
+                true => Ok((file, Some(ClassKey(key)))),
+                false => Ok((ClassFile::parse(bytes, options)?, None)),
             };
         }
 
@@ -67,9 +76,12 @@ impl Cache {
             format!("miss: {}: {reason}", String::from_utf8_lossy(file.name()).escape_debug())
         });
         let stored = claim.and_then(|claim| {
-            let stored = session.store.add(key, key, &[&file.tables(), file.bytes()])?;
-            session.add_claim(key, claim, stored);
-            ClassFile::from_tables(stored).filter(|stored| stored.bytes() == file.bytes())
+            // One of the two records may have outlived the other, and must then be of these very bytes.
+            session.store.get(key).is_none_or(|stored| stored == file.bytes()).then_some(())?;
+            session.store.add(key, key, Lifetime::Passing, &[file.bytes()])?;
+            session.add_claim(key, claim);
+            self.add_part(Kind::Tables, ClassKey(key), 0, &[&file.tables()])?;
+            stored_class(&session.store, key).filter(|stored| stored.bytes() == file.bytes())
         });
         Ok(stored.map_or((file, None), |stored| (stored, Some(ClassKey(key)))))
     }
@@ -79,7 +91,7 @@ impl Cache {
     }
 
     fn add_part(&self, kind: Kind, class: ClassKey, index: usize, parts: &[&[u8]]) -> Option<&'static [u8]> {
-        self.store()?.add(kind.key_within(class.0, index), class.0, parts)
+        self.store()?.add(kind.key_within(class.0, index), class.0, kind.lifetime(), parts)
     }
 
     /// What a successful verification of the class asked.
@@ -92,23 +104,28 @@ impl Cache {
     }
 
     /// A method's baseline code, ready to run where it lies.
-    pub(crate) fn code(&self, class: ClassKey, method: usize, profiling: bool) -> Option<(&'static [u8], CodeMap)> {
-        CodeMap::split_stored(self.part(code_kind(profiling), class, method)?)
+    pub(crate) fn code(
+        &self,
+        class: ClassKey,
+        method: Method<'_>,
+        profiling: bool,
+    ) -> Option<(&'static [u8], CodeMap)> {
+        CodeMap::split_stored(self.part(code_kind(method, profiling), class, method.index())?)
     }
 
     /// Gives the copy to run.
     pub(crate) fn add_code(
         &self,
         class: ClassKey,
-        method: usize,
+        method: Method<'_>,
         profiling: bool,
         code: &[u8],
         map: &CodeMap,
     ) -> Option<(&'static [u8], CodeMap)> {
         CodeMap::split_stored(self.add_part(
-            code_kind(profiling),
+            code_kind(method, profiling),
             class,
-            method,
+            method.index(),
             &[code, &map.stored_after(code.len())],
         )?)
     }
@@ -134,14 +151,14 @@ impl Cache {
     pub fn inflated(&self, input: &[u8]) -> Option<&'static [u8]> {
         let (store, (key, check)) = (self.store()?, stream_key(input));
         let class = store.get(key)?.strip_prefix(&check)?.try_into().ok()?;
-        ClassFile::stored_bytes(store.get(Key::from_le_bytes(class))?)
+        store.get(Key::from_le_bytes(class))
     }
 
     pub fn note_inflated(&self, input: &[u8], output: &[u8]) {
         if let Some(session) = self.0.as_ref().filter(|_| output.starts_with(&CLASS_MAGIC)) {
             let ((key, check), class) = (stream_key(input), Kind::CheckedClass.key(output));
             // A class that is read but never defined has no record, and then this one is not saved.
-            if session.store.add(key, class, &[&check, &class.to_le_bytes()]).is_some() {
+            if session.store.add(key, class, Lifetime::Passing, &[&check, &class.to_le_bytes()]).is_some() {
                 session.trail.lock().inflated.insert(class);
             }
         }

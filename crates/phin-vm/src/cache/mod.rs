@@ -11,7 +11,7 @@ mod session;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use phin_cache::{Key, Store, hash};
+use phin_cache::{Key, Lifetime, Store, hash};
 
 pub use classes::ClassKey;
 use session::Session;
@@ -22,16 +22,20 @@ const IMAGE_OWNER: Key = 0;
 /// What a record is. Each kind seeds its keys differently.
 #[derive(Clone, Copy)]
 enum Kind {
-    /// A class of the image, by module and name: its parser's tables, then its bytes.
+    /// A class of the image, by module and name: its bytes.
     ImageClass = 1,
     /// The same for any other class, by content. One that passed the format checks has a key of its own.
     TrustedClass,
     CheckedClass,
+    /// By class: its parser's tables, and an excerpt of the bytes that runs read.
+    Tables,
     /// By class: the verifier's questions and their answers.
     Transcript,
     /// By class and method: baseline code of either flavour, then its map.
     PlainCode,
     ProfilingCode,
+    /// The plain code of a class initialiser, which runs once.
+    InitialiserCode,
     ProfileLayout,
     /// By class and method: what an earlier run counted. This alone is no pure function, but it only guides the optimiser.
     Profile,
@@ -45,6 +49,15 @@ enum Kind {
 }
 
 impl Kind {
+    fn lifetime(self) -> Lifetime {
+        match self {
+            Kind::Tables | Kind::PlainCode | Kind::ProfilingCode | Kind::ProfileLayout | Kind::Profile => {
+                Lifetime::Lasting
+            }
+            _ => Lifetime::Passing,
+        }
+    }
+
     fn key(self, bytes: &[u8]) -> Key {
         hash(bytes, self as u64)
     }
@@ -73,7 +86,8 @@ impl Cache {
 
     /// The archive must depend on nothing but the classes of the image that have been loaded.
     pub fn set_boot_archive(&self, archive: Vec<u8>) {
-        self.store().and_then(|store| store.add(Kind::BootArchive.key(b""), IMAGE_OWNER, &[&archive]));
+        self.store()
+            .and_then(|store| store.add(Kind::BootArchive.key(b""), IMAGE_OWNER, Lifetime::Passing, &[&archive]));
     }
 }
 

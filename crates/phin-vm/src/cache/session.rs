@@ -13,11 +13,11 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use phin_abi::space::{CACHE_ADDITIONS, CACHE_PACK};
 use phin_cache::{Folder, Key, Selection, Stamp, Store, hash};
-use phin_classfile::ClassFile;
 use phin_classpath::{Jdk, JdkImage};
 use phin_options::{Action, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::classes::stored_class;
 use super::provenance::{Claim, Trail};
 use super::{Cache, IMAGE_OWNER, Kind, hash_all};
 use crate::vm;
@@ -29,8 +29,6 @@ const LEAST_FRACTION: usize = 50;
 /// A server may never exit in good order, so a run that adds this much also writes its pack after a while.
 const MUCH_ADDED: usize = 4 << 20;
 const EARLY_SAVE: Duration = Duration::from_secs(20);
-
-type Record = (Key, &'static [u8]);
 
 pub(super) struct Session {
     pub store: Store,
@@ -46,8 +44,8 @@ pub(super) struct Session {
     stamp_is_stale: bool,
     logs: bool,
     forced: bool,
-    /// The records of the classes added, by where they are said to come from.
-    claims: Mutex<FxHashMap<Claim, Vec<Record>>>,
+    /// The classes added, by where they are said to come from.
+    claims: Mutex<FxHashMap<Claim, Vec<Key>>>,
     /// The store's position when the first class from outside the image was added.
     end_of_jdk: AtomicUsize,
     saving: Mutex<()>,
@@ -149,11 +147,11 @@ impl Session {
         log(self.logs, message);
     }
 
-    pub(super) fn add_claim(&self, key: Key, claim: Claim, stored: &'static [u8]) {
+    pub(super) fn add_claim(&self, key: Key, claim: Claim) {
         if !matches!(claim, Claim::Image(_)) {
             self.end_of_jdk.fetch_min(self.store.position() - 1, Relaxed);
         }
-        self.claims.lock().entry(claim).or_default().push((key, stored));
+        self.claims.lock().entry(claim).or_default().push(key);
         if self.store.traffic().1 > MUCH_ADDED {
             let save_later = || {
                 std::thread::sleep(EARLY_SAVE);
@@ -182,9 +180,7 @@ impl Session {
         for (claim, classes) in self.claims.lock().clone() {
             let candidates = self.trail.lock().expand(claim.clone());
             let places: Vec<_> = candidates.iter().filter_map(|candidate| candidate.open(&self.image)).collect();
-            for (key, file) in
-                classes.into_iter().filter_map(|(key, stored)| Some((key, ClassFile::from_tables(stored)?)))
-            {
+            for (key, file) in classes.into_iter().filter_map(|key| Some((key, stored_class(&self.store, key)?))) {
                 if !places.iter().any(|place| place.holds(&file)) {
                     self.log(|| {
                         format!(
@@ -204,11 +200,21 @@ impl Session {
 
         let built_archive = !self.store.is_stored(Kind::BootArchive.key(b"")) && vm().cache.boot_archive().is_some();
         let extra = [(provisional, &[1][..built_archive.into()]), (Kind::ImageDigests.key(b""), &*digests)];
+        let mut revised = FxHashMap::default();
+        self.store.for_each_marked(|class| {
+            let tables = stored_class(&self.store, class).map(|file| file.with_marked_parts().tables());
+            revised.extend(tables.map(|tables| (Kind::Tables.key_within(class, 0), tables)));
+        });
         let write = |name: u64, end: usize| {
             let approved = |owner| local.contains(&owner) || self.store.is_stored(owner);
             let extra = if digests_are_whole { &extra[..] } else { &extra[..1] };
-            let selection =
-                Selection { extra, span: 0..end, approved: &approved, keep_unused: name == self.program_pack };
+            let selection = Selection {
+                extra,
+                revised: &revised,
+                span: 0..end,
+                approved: &approved,
+                keep_unused: name == self.program_pack,
+            };
             let saved = self.store.save(&self.folder, name, self.stamp, selection);
             self.log(|| {
                 saved.map_or_else(

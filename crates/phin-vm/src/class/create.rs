@@ -72,7 +72,7 @@ impl Blueprint {
         let package = loader.package_of(&name);
         let class = Class {
             kind_flags: kind_flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1).sum(),
-            modifiers: modifiers(&file),
+            modifiers: u32::from(file.source_flags().bits() & !AccessFlags::SUPER.bits() & 0x7fff),
             flags,
             trusted: trusted || magic_accessor,
             magic_accessor,
@@ -221,10 +221,4 @@ fn has_finalizer(file: &ClassFile, superclass: Option<ClassRef>) -> bool {
         Some(method) => method.code().is_none_or(|code| code.bytes != [opcode::RETURN]),
         None => superclass.is_some_and(|class| class.has_finalizer()),
     }
-}
-
-/// A nested class has the flags of its source, which only `InnerClasses` keeps.
-fn modifiers(file: &ClassFile) -> u32 {
-    let own = file.inner_classes().find(|row| file.class_name(row.inner) == Some(file.name()));
-    u32::from(own.map_or(file.flags(), |row| row.flags).bits() & !AccessFlags::SUPER.bits() & 0x7fff)
 }

@@ -46,7 +46,8 @@ impl Thread {
             return Ok(());
         }
         let mut recorder = Recorder::new(oracle);
-        let verdict = phin_verify::verify(file, class.is_hidden().then(|| class.name()), &mut recorder);
+        // Later runs replay the transcript, and so do not read what the verifier reads.
+        let verdict = phin_verify::verify(&file.unwatched(), class.is_hidden().then(|| class.name()), &mut recorder);
         let transcript = recorder.into_transcript();
         match verdict {
             Ok(()) => {

@@ -64,11 +64,11 @@ impl BaselineCode {
         let (cache, key, profiling) = (&vm().cache, method.version().cache_key(), profile.is_some());
         let in_place =
             |(code, map): (&[u8], _)| BaselineCode { start: code.as_ptr() as usize, length: code.len(), map };
-        let compiled = match key.and_then(|key| cache.code(key, method.index(), profiling)) {
+        let compiled = match key.and_then(|key| cache.code(key, method.declaration(), profiling)) {
             Some(cached) => in_place(cached),
             None => with_compiler(|compiler| {
                 let (code, map) = compiler.compile(method.declaration(), profile)?;
-                Ok(match key.and_then(|key| cache.add_code(key, method.index(), profiling, code, &map)) {
+                Ok(match key.and_then(|key| cache.add_code(key, method.declaration(), profiling, code, &map)) {
                     Some(cached) => in_place(cached),
                     None => BaselineCode { start: method.class().unit().install_code(code), length: code.len(), map },
                 })
