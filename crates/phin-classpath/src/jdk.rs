@@ -4,11 +4,13 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs, io};
 
-use crate::JdkImage;
+use crate::{ClassLibrary, JdkImage};
 
 #[derive(Clone, Debug)]
 pub struct Jdk {
     home: PathBuf,
+    /// The folder that has `lib`: the home, or the `jre` within a JDK 8.
+    runtime: PathBuf,
     release: String,
     feature_version: u32,
 }
@@ -48,23 +50,29 @@ impl Jdk {
     }
 
     fn at_real_path(home: PathBuf) -> Result<Jdk, String> {
-        let release = fs::read_to_string(home.join("release")).or_else(|error| release_from_image(&home).ok_or(error));
+        let release = fs::read_to_string(home.join("release")).or_else(|error| infer_release(&home).ok_or(error));
         let release = release.map_err(|error| format!("its release file: {error}"))?;
         let version = release_value(&release, "JAVA_VERSION").unwrap_or_default();
         let feature = version.strip_prefix("1.").unwrap_or(version).split(|c: char| !c.is_ascii_digit()).next();
         let feature_version =
             feature.and_then(|digits| digits.parse().ok()).ok_or("its release file has no version")?;
-        Ok(Jdk { home, release, feature_version })
+        let runtime = (feature_version <= 8).then(|| home.join("jre")).filter(|jre| jre.join("lib/rt.jar").exists());
+        Ok(Jdk { runtime: runtime.unwrap_or_else(|| home.clone()), home, release, feature_version })
     }
 
-    /// The value of `java.home`: absolute, with links resolved.
+    /// Absolute, with links resolved.
     pub fn home(&self) -> &Path {
         &self.home
     }
 
+    /// The value of `java.home`, which in a JDK 8 is its `jre`.
+    pub fn runtime_home(&self) -> &Path {
+        &self.runtime
+    }
+
     /// The folder of the JDK's native libraries, and the value of `sun.boot.library.path`.
     pub fn library_folder(&self) -> PathBuf {
-        self.home.join("lib")
+        self.runtime.join(if self.has_image() { "lib" } else { "lib/amd64" })
     }
 
     /// Such as 17.
@@ -87,6 +95,22 @@ impl Jdk {
         release_value(&self.release, key)
     }
 
+    fn has_image(&self) -> bool {
+        self.feature_version > 8
+    }
+
+    /// The library lasts for the life of the process, so call this once.
+    pub fn open_library(&self) -> io::Result<ClassLibrary> {
+        if self.has_image() {
+            return self.open_image().map(ClassLibrary::Image);
+        }
+        let folder = self.runtime.join("lib");
+        match folder.join("rt.jar").exists() {
+            true => Ok(ClassLibrary::of_jars(&folder)),
+            false => Err(io::Error::other(format!("{} has no rt.jar", folder.display()))),
+        }
+    }
+
     /// Maps the run-time image for the life of the process, so call it once.
     pub fn open_image(&self) -> io::Result<JdkImage> {
         let path = self.home.join("lib/modules");
@@ -94,7 +118,18 @@ impl Jdk {
     }
 }
 
-/// Some packagers leave the `release` file out. The version of the library's own class files then tells enough.
+/// Some packagers leave the `release` file out, and the `jre` within a JDK 8 never has one.
+fn infer_release(home: &Path) -> Option<String> {
+    // Only JDK 8 has both of these.
+    let is_8 = |lib: &str| ["rt.jar", "tzdb.dat"].iter().all(|file| home.join(lib).join(file).exists());
+    if !["lib", "jre/lib"].into_iter().any(is_8) {
+        return release_from_image(home);
+    }
+    let outer = home.ends_with("jre").then(|| fs::read_to_string(home.with_file_name("release")).ok()).flatten();
+    outer.or(Some("JAVA_VERSION=1.8.0".into()))
+}
+
+/// The version of the library's own class files tells enough.
 fn release_from_image(home: &Path) -> Option<String> {
     const MAJOR_OF_JDK_0: u16 = 44;
     let object = JdkImage::open(&home.join("lib/modules")).ok()?.class(b"java.base", b"java/lang/Object").ok()??;
@@ -113,7 +148,7 @@ impl fmt::Display for JdkError {
             JdkError::NotAJdk { home, reason } => writeln!(f, "{} is not a JDK: {reason}.", home.display())?,
         }
         f.write_str(
-            "phin runs on the class library of OpenJDK 11, 17, 21 or 25. Install one (on Debian or Ubuntu: \
+            "phin runs on the class library of OpenJDK 8, 11, 17, 21 or 25. Install one (on Debian or Ubuntu: \
              apt-get install openjdk-17-jdk-headless; elsewhere: https://adoptium.net), or set JAVA_HOME to its folder.",
         )
     }

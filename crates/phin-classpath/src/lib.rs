@@ -10,12 +10,14 @@ mod image;
 mod inflate;
 mod jar;
 mod jdk;
+mod library;
 mod manifest;
 mod path;
 
 pub use image::JdkImage;
 pub use jar::Jar;
 pub use jdk::{Jdk, JdkError};
+pub use library::{BootJar, ClassLibrary};
 pub use manifest::Manifest;
 pub use path::{ClassPathEntry, expand_wildcards};
 

@@ -21,7 +21,7 @@ use std::os::unix::ffi::OsStringExt;
 
 pub use assertions::{AssertionDirective, Assertions};
 pub use log::{Decorator, LogDestination, LogEvent, LogOutput};
-pub use options::{Action, JavaAgent, Launch, Main, Memory, Options, Stream, Verify};
+pub use options::{Action, BootClassPath, JavaAgent, Launch, Main, Memory, Options, Stream, Verify};
 pub use report::{Refused, Report};
 pub use switches::{Optimise, Switches};
 

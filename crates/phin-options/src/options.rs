@@ -16,8 +16,7 @@ pub struct Options {
     pub properties: Vec<(OsString, OsString)>,
     /// What `RuntimeMXBean.getInputArguments` returns.
     pub input_arguments: Vec<OsString>,
-    /// `-Xbootclasspath/a`.
-    pub boot_class_path: Vec<PathBuf>,
+    pub boot_class_path: BootClassPath,
     /// `--patch-module`: a module's name, and the entries to search before the image.
     pub patched_modules: Vec<(OsString, Vec<PathBuf>)>,
     pub assertions: Assertions,
@@ -50,7 +49,7 @@ impl Default for Options {
             launch: Launch::default(),
             properties: Vec::new(),
             input_arguments: Vec::new(),
-            boot_class_path: Vec::new(),
+            boot_class_path: BootClassPath::default(),
             patched_modules: Vec::new(),
             assertions: Assertions::default(),
             memory: Memory::default(),
@@ -74,6 +73,15 @@ impl Options {
     pub fn property(&self, name: &str) -> Option<&OsStr> {
         self.properties.iter().find(|(other, _)| other == name).map(|(_, value)| value.as_os_str())
     }
+}
+
+/// The forms of `-Xbootclasspath`. After JDK 8, only appending is left.
+#[derive(Clone, Debug, Default)]
+pub struct BootClassPath {
+    pub prepended: Vec<PathBuf>,
+    /// In place of the JDK's own jars.
+    pub replacement: Option<Vec<PathBuf>>,
+    pub appended: Vec<PathBuf>,
 }
 
 /// Sizes are in bytes, and `None` leaves the choice to the VM.

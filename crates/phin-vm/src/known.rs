@@ -1,5 +1,6 @@
 //! Names for classes, fields and methods of the boot loader. Each is a `static` beside the code that uses it, costs
-//! nothing at start-up, and finds its target at first use.
+//! nothing at start-up, and finds its target at first use. A class that has moved is found under
+//! [the running JDK's name](running_name) for it.
 
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicU32;
@@ -7,6 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use phin_classfile::MemberKey;
 
+use crate::versions::{running_descriptor, running_name};
 use crate::{ClassRef, JResult, LoaderRef, MethodRef, Thread, Value, errors};
 
 pub struct KnownClass {
@@ -25,7 +27,7 @@ impl KnownClass {
         if let Some(class) = self.lookup() {
             return Ok(class);
         }
-        let class = t.load_class(LoaderRef::boot(), self.name.as_bytes())?;
+        let class = t.load_class(LoaderRef::boot(), running_name(self.name.as_bytes()))?;
         self.found.store(class.address(), Release);
         Ok(class)
     }
@@ -41,7 +43,8 @@ impl KnownClass {
     pub fn lookup(&self) -> Option<ClassRef> {
         // SAFETY: only the addresses of boot classes are stored, and those are never unloaded.
         unsafe { ClassRef::from_address(self.found.load(Acquire)) }.or_else(|| {
-            LoaderRef::boot().lookup(self.name.as_bytes()).inspect(|class| self.found.store(class.address(), Release))
+            let class = LoaderRef::boot().lookup(running_name(self.name.as_bytes()));
+            class.inspect(|class| self.found.store(class.address(), Release))
         })
     }
 }
@@ -71,7 +74,7 @@ impl<T> KnownField<T> {
 
     #[cold]
     fn find(&self) -> usize {
-        let class = LoaderRef::boot().lookup(self.class.as_bytes());
+        let class = LoaderRef::boot().lookup(running_name(self.class.as_bytes()));
         let offset = class.and_then(|class| class.offset_of_field(self.name));
         let offset = offset.unwrap_or_else(|| panic!("this JDK has no field {}.{}", self.class, self.name));
         self.offset.store(offset, Relaxed);
@@ -98,7 +101,8 @@ impl KnownMethod {
         if let Some(method) = unsafe { MethodRef::from_address(self.found.load(Acquire)) } {
             return Ok(method);
         }
-        let key = MemberKey::new(self.name.as_bytes(), self.descriptor.as_bytes());
+        let descriptor = running_descriptor(self.descriptor);
+        let key = MemberKey::new(self.name.as_bytes(), descriptor.as_bytes());
         let Some(method) = phin_link::lookup_method(class, &key).map(MethodRef::of) else {
             let message = format!("{}.{}{}", self.class.name, self.name, self.descriptor);
             return Err(t.throw(errors::NO_SUCH_METHOD, message));

@@ -1,9 +1,12 @@
 //! What differs between JDKs, as far as the VM itself is concerned. Each difference is a range of feature versions.
 
+use std::borrow::Cow;
+use std::fmt::Display;
+
 use phin_heap::Scalar;
 use phin_link::{LinkProblem, Storage};
 
-use crate::{ClassRef, KnownField, Obj, Reference, errors, vm};
+use crate::{ClassRef, Handle, KnownField, Obj, Reference, Thread, Thrown, errors, vm};
 
 /// The JDKs that have some property.
 #[derive(Clone, Copy)]
@@ -21,6 +24,10 @@ impl Versions {
         Versions { first: 0, end }
     }
 
+    pub const fn between(first: u32, end: u32) -> Versions {
+        Versions { first, end }
+    }
+
     /// Whether the running JDK is one of them.
     #[inline]
     pub fn apply(self) -> bool {
@@ -28,6 +35,12 @@ impl Versions {
     }
 }
 
+/// There are modules, and with them a run-time image and names for loaders.
+pub const MODULES: Versions = Versions::since(9);
+/// JEP 254: a string has a `byte[]` and a coder, rather than a `char[]`.
+pub const COMPACT_STRINGS: Versions = Versions::since(9);
+/// Errors of linking, casting and arrays say more than a name or a number.
+pub const DETAILED_MESSAGES: Versions = Versions::since(11);
 /// A platform thread keeps some of its fields in a `Thread.FieldHolder`.
 pub const THREAD_HOLDER: Versions = Versions::since(19);
 /// A `java.lang.Class` holds its modifiers, and whether it is primitive, in fields that the VM fills.
@@ -42,7 +55,9 @@ pub(crate) const REMEMBERED_CAUSES: Versions = Versions::since(17);
 pub(crate) const NOT_OWNER_MESSAGE: Versions = Versions::since(13);
 
 /// Fields that the library has come to declare for the VM, which the VM adds itself on an earlier JDK.
-const LATER_FIELDS: [(Versions, &str, &str, Storage); 3] = [
+const LATER_FIELDS: [(Versions, &str, &str, Storage); 5] = [
+    (Versions::before(9), "java/lang/Class", "componentType", Storage::Reference),
+    (Versions::before(9), "java/lang/Throwable", "depth", Storage::Int),
     (Versions::before(14), "java/lang/Thread", "interrupted", Storage::Int),
     (Versions::before(15), "java/lang/Class", "classData", Storage::Reference),
     (Versions::before(15), "java/lang/reflect/Field", "trustedFinal", Storage::Int),
@@ -51,6 +66,67 @@ const LATER_FIELDS: [(Versions, &str, &str, Storage); 3] = [
 pub(crate) fn missing_fields(class: &[u8]) -> impl Iterator<Item = (&'static str, Storage)> {
     let is_missing = move |field: &(Versions, &str, _, _)| field.1.as_bytes() == class && field.0.apply();
     LATER_FIELDS.into_iter().filter(is_missing).map(|field| (field.2, field.3))
+}
+
+/// What JDK 8 calls the classes and annotations that later moved. All other code uses the later names.
+#[rustfmt::skip]
+const NAMES_IN_8: &[(&str, &str)] = &[
+    ("jdk/internal/misc/Unsafe", "sun/misc/Unsafe"),
+    ("jdk/internal/misc/Signal", "sun/misc/Signal"),
+    ("jdk/internal/perf/Perf", "sun/misc/Perf"),
+    ("jdk/internal/vm/VMSupport", "sun/misc/VMSupport"),
+    ("jdk/internal/agent/Agent", "sun/management/Agent"),
+    ("jdk/internal/loader/ClassLoaders$AppClassLoader", "sun/misc/Launcher$AppClassLoader"),
+    ("jdk/internal/loader/ClassLoaders$PlatformClassLoader", "sun/misc/Launcher$ExtClassLoader"),
+    ("jdk/internal/reflect/Reflection", "sun/reflect/Reflection"),
+    ("jdk/internal/reflect/ConstantPool", "sun/reflect/ConstantPool"),
+    ("jdk/internal/reflect/DelegatingClassLoader", "sun/reflect/DelegatingClassLoader"),
+    ("jdk/internal/reflect/MagicAccessorImpl", "sun/reflect/MagicAccessorImpl"),
+    ("jdk/internal/reflect/MethodAccessorImpl", "sun/reflect/MethodAccessorImpl"),
+    ("jdk/internal/reflect/ConstructorAccessorImpl", "sun/reflect/ConstructorAccessorImpl"),
+    ("jdk/internal/reflect/NativeMethodAccessorImpl", "sun/reflect/NativeMethodAccessorImpl"),
+    ("jdk/internal/reflect/NativeConstructorAccessorImpl", "sun/reflect/NativeConstructorAccessorImpl"),
+    ("com/sun/management/internal/GarbageCollectorExtImpl", "sun/management/GarbageCollectorImpl"),
+    ("com/sun/management/internal/GcInfoBuilder", "sun/management/GcInfoBuilder"),
+    ("Ljdk/internal/reflect/CallerSensitive;", "Lsun/reflect/CallerSensitive;"),
+    ("Ljdk/internal/vm/annotation/DontInline;", "Ljava/lang/invoke/DontInline;"),
+    ("Ljdk/internal/vm/annotation/ForceInline;", "Ljava/lang/invoke/ForceInline;"),
+    ("Ljdk/internal/vm/annotation/Stable;", "Ljava/lang/invoke/Stable;"),
+];
+
+#[inline]
+fn renamings() -> impl Iterator<Item = (&'static [u8], &'static [u8])> {
+    let rows = if MODULES.apply() { &[] } else { NAMES_IN_8 };
+    rows.iter().map(|(modern, old)| (modern.as_bytes(), old.as_bytes()))
+}
+
+/// What the running JDK calls a class, or an annotation's descriptor, that has this name today.
+#[inline]
+pub fn running_name(modern: &[u8]) -> &[u8] {
+    renamings().find(|row| row.0 == modern).map_or(modern, |row| row.1)
+}
+
+/// The inverse of [`running_name`], for a class of the boot loader.
+#[inline]
+pub fn modern_name(running: &[u8]) -> &[u8] {
+    if !running.starts_with(b"sun/") {
+        return running;
+    }
+    renamings().find(|row| row.1 == running).map_or(running, |row| row.0)
+}
+
+/// As [`running_name`], for each class in a method's descriptor.
+pub(crate) fn running_descriptor(modern: &str) -> Cow<'_, str> {
+    let rows = NAMES_IN_8.iter().filter(|row| !MODULES.apply() && modern.contains(row.0));
+    rows.fold(modern.into(), |descriptor, row| descriptor.replace(row.0, row.1).into())
+}
+
+impl Thread {
+    /// As [`throw`](Self::throw), for an exception that has no message on JDK 8.
+    #[cold]
+    pub fn throw_detailed(&mut self, class: &str, message: impl Display) -> Thrown {
+        self.throw_with(class, DETAILED_MESSAGES.apply().then(|| message.to_string()).as_deref(), Handle::NULL)
+    }
 }
 
 /// The name of the error to throw. Extending or overriding what is final used to count as failing verification.

@@ -50,7 +50,7 @@ pub fn vm() -> &'static Vm {
 }
 
 impl Vm {
-    /// Reserves memory and opens the JDK's image. No class is loaded until [`Thread::bootstrap`](crate::Thread).
+    /// Reserves memory and opens the JDK's library. No class is loaded until [`Thread::bootstrap`](crate::Thread).
     pub fn create(options: Options, jdk: Jdk, max_heap: usize, host: &'static dyn Host) -> io::Result<&'static Vm> {
         if VM.get().is_some() {
             return Err(io::Error::other("a process can have only one VM"));
@@ -68,14 +68,14 @@ impl Vm {
             ..Config::new(max_size)
         })?;
         let metadata = Metadata::reserve()?;
-        let image = jdk.open_image()?;
+        let library = jdk.open_library()?;
         let vm = Vm {
             started,
-            cache: Cache::open(&options, &jdk, image),
+            cache: Cache::open(&options, &jdk, library.image().ok_or(io::ErrorKind::Unsupported)?),
             heap,
             collector: Collector::default(),
             threads: Threads::default(),
-            loaders: Loaders::new(&options, image, metadata.permanent()),
+            loaders: Loaders::new(&options, &jdk, library, metadata.permanent()),
             globals: Globals::reserve()?,
             strings: Strings::default(),
             machine: Machine::create(&options)?,

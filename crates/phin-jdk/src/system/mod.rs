@@ -23,7 +23,7 @@ pub use first_thread::serve_vm;
 pub(crate) use first_thread::wake_dormant_threads;
 pub(crate) use lifecycle::{attach_current_thread, destroy_vm, detach_current_thread};
 use phin_vm::execution::NativeTable;
-pub(crate) use properties::platform_string;
+pub(crate) use properties::{input_arguments, platform_string};
 pub(crate) use threads::live_threads;
 pub(crate) use unsafe_access::UNSAFE as UNSAFE_ACCESS;
 

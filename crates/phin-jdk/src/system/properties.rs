@@ -68,6 +68,10 @@ fn platform_strings(t: &mut Thread, texts: Vec<&OsString>) -> JResult<Handle> {
     t.new_object_array(string, texts, |t, text| platform_string(t, text))
 }
 
+pub(crate) fn input_arguments(t: &mut Thread) -> JResult<Handle> {
+    platform_strings(t, vm().options.input_arguments.iter().collect())
+}
+
 jvm! {
     /// Names and values alternate.
     fn JVM_GetProperties(t) -> Handle {
@@ -83,7 +87,7 @@ jvm! {
     }
 
     fn JVM_GetVmArguments(t) -> Handle {
-        platform_strings(t, vm().options.input_arguments.iter().collect())
+        input_arguments(t)
     }
 
     fn JVM_InitAgentProperties(t, properties: Handle) -> Handle {

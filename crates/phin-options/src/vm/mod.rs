@@ -77,7 +77,7 @@ impl Parser<'_> {
             (b"-Xverify", _) => {
                 self.unrecognised(format_args!("Unrecognized verification option: {}", lossy(option)))?
             }
-            (b"-Xbootclasspath/a", Some(list)) => self.options.boot_class_path.extend(paths(list)),
+            (b"-Xbootclasspath/a", Some(list)) => self.options.boot_class_path.appended.extend(paths(list)),
             (name @ (b"-Xbootclasspath" | b"-Xbootclasspath/p"), Some(_)) => {
                 return Err(self
                     .report

@@ -131,8 +131,9 @@ impl Parser<'_> {
         if self.options.management_agent {
             self.properties.add_module(b"jdk.management.agent");
         }
-        if !self.options.boot_class_path.is_empty() {
-            let entries: Vec<_> = self.options.boot_class_path.iter().map(|path| path.as_os_str().as_bytes()).collect();
+        let appended = &self.options.boot_class_path.appended;
+        if !appended.is_empty() {
+            let entries: Vec<_> = appended.iter().map(|path| path.as_os_str().as_bytes()).collect();
             self.properties.set(b"jdk.boot.class.path.append", &entries.join(&b':'));
         }
         self.options.properties = std::mem::take(&mut self.properties.list);

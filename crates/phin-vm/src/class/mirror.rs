@@ -38,7 +38,7 @@ impl ClassRef {
 
     /// Brings the mirror up to date once the module of an early class exists.
     pub(crate) fn assign_module(self, t: &Thread) {
-        if let Some(mirror) = self.mirror(t).non_null() {
+        if let Some(mirror) = self.mirror(t).non_null().filter(|_| crate::versions::MODULES.apply()) {
             mirror.set_reference(&MODULE, self.module_object(t));
         }
     }

@@ -10,6 +10,7 @@ use phin_link::FieldUse;
 
 use super::{BaselineFrame, FrameKind, Outcome};
 use crate::observer::{Activity, Refusal};
+use crate::versions::DETAILED_MESSAGES;
 use crate::{ClassRef, Handle, JResult, Thread, Thrown, errors, jit};
 
 /// How far past the limit a method with `@ReservedStackAccess` may go, and among how many frames it is looked for.
@@ -79,6 +80,9 @@ impl Thread {
     /// Throws what `checkcast` does.
     pub fn throw_class_cast(&mut self, from: ClassRef, to: ClassRef) -> Thrown {
         self.announce_routine(Activity::Refusing(Refusal::Cast { from, to }));
+        if !DETAILED_MESSAGES.apply() {
+            return self.throw(errors::CLASS_CAST, format!("{from:?} cannot be cast to {to:?}"));
+        }
         let origins = phin_link::describe_origin(from, Some(to));
         self.throw(errors::CLASS_CAST, format!("class {from:?} cannot be cast to class {to:?} ({origins})"))
     }
@@ -176,8 +180,10 @@ fn fail(t: &mut Thread, frame: &BaselineFrame, instruction: Instruction<'_>) -> 
             let (index, length) = (frame.operand(down) as i32, frame.object_operand(t, down + 1).length());
             if (index as usize) < length {
                 t.throw(errors::ARRAY_STORE, frame.object_operand(t, 0).class().external_name())
-            } else {
+            } else if DETAILED_MESSAGES.apply() {
                 t.throw(errors::ARRAY_INDEX, format!("Index {index} out of bounds for length {length}"))
+            } else {
+                t.throw(errors::ARRAY_INDEX, index)
             }
         }
         other => unreachable!("{other:?} has no check"),

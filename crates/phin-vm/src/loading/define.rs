@@ -14,6 +14,7 @@ use super::modules::package_name;
 use super::{InProgress, LoaderRef};
 use crate::class::{Blueprint, Transformed};
 use crate::observer::{Activity, Step};
+use crate::versions::MODULES;
 use crate::{ClassRef, Event, Handle, JResult, KnownField, Reference, Thread, errors, vm};
 
 static CLASS_DATA: KnownField<Reference> = KnownField::new("java/lang/Class", "classData");
@@ -21,7 +22,7 @@ static CLASS_DATA: KnownField<Reference> = KnownField::new("java/lang/Class", "c
 /// Where a class's bytes came from.
 #[derive(Clone, Copy, Debug)]
 pub enum Source<'a> {
-    /// This module of the JDK's image.
+    /// This module of the JDK's image, or on JDK 8 the boot jar of this name.
     Image(&'a str),
     /// This folder or jar of the boot loader.
     BootPath(&'a Path),
@@ -103,12 +104,12 @@ impl Thread {
         };
         let (file, cache_key) = parsed.map_err(|error| self.throw(error.kind.class_name(), error.message))?;
         let name: Box<[u8]> = name.unwrap_or(file.name()).into();
-        if name.starts_with(b"java/") && !loader.is_privileged() {
-            let message = format!(
-                "Class loader (instance of): {} tried to load prohibited package name: {}",
-                loader.describe(self),
-                external_name(package_name(&name))
-            );
+        if name.starts_with(b"java/") && !(loader.is_boot() || loader.is_privileged() && MODULES.apply()) {
+            let (loader, package) = (loader.describe(self), external_name(package_name(&name)));
+            let message = match MODULES.apply() {
+                true => format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}"),
+                false => format!("Prohibited package name: {package}"),
+            };
             return Err(self.throw(errors::SECURITY, message));
         }
         let (superclass, interfaces) = match hidden {

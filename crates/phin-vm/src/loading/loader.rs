@@ -13,6 +13,7 @@ use rustc_hash::FxBuildHasher;
 use super::archived::ArchivedPackages;
 use super::{Module, Package};
 use crate::metadata::{RootCell, UnitRef};
+use crate::versions::{MODULES, modern_name};
 use crate::{ClassRef, KnownField, Obj, Reference, Thread, vm};
 
 const CLASS_LOADER: &str = "java/lang/ClassLoader";
@@ -75,6 +76,8 @@ pub(super) fn hash_of(name: &[u8]) -> u64 {
 
 fn describe(loader: Obj<'_>) -> String {
     match loader.non_null() {
+        None if !MODULES.apply() => "<bootloader>".to_owned(),
+        Some(loader) if !MODULES.apply() => String::from_utf8_lossy(loader.class().name()).into_owned(),
         None => "'bootstrap'".to_owned(),
         Some(loader) => loader
             .reference(&NAME_AND_ID)
@@ -125,7 +128,7 @@ impl LoaderRef {
         known().unwrap_or_else(|| {
             let mut others = vm().loaders.others.lock();
             known().unwrap_or_else(|| {
-                let kind = match if loader.class().loader().is_boot() { loader.class().name() } else { b"" } {
+                let kind = match if loader.class().loader().is_boot() { modern_name(loader.class().name()) } else { b"" } {
                     b"jdk/internal/loader/ClassLoaders$PlatformClassLoader" => Kind::Platform,
                     b"jdk/internal/loader/ClassLoaders$AppClassLoader" => Kind::Application,
                     b"jdk/internal/reflect/DelegatingClassLoader" => Kind::Reflection,
@@ -185,15 +188,15 @@ impl Loader {
         self.object(t).non_null().is_none_or(|loader| !loader.reference(&LOCK_MAP).is_null())
     }
 
-    /// Null for the boot loader, early in the start.
+    /// Null for the boot loader early in the start, and on JDK 8.
     pub fn unnamed_module<'t>(&self, t: &'t Thread) -> Obj<'t> {
-        match self.object(t).non_null() {
+        match self.object(t).non_null().filter(|_| MODULES.apply()) {
             Some(loader) => loader.reference(&UNNAMED_MODULE),
             None => self.boot_unnamed_module.get().map_or(Obj::NULL, |cell| cell.get(t)),
         }
     }
 
-    /// As HotSpot's messages name it: `'app'`, or `a.b.Loader @1b2c3d`.
+    /// As HotSpot's messages name it: `'app'` or `a.b.Loader @1b2c3d`, and on JDK 8 `a/b/Loader`.
     pub fn describe(&self, t: &Thread) -> String {
         describe(self.object(t))
     }

@@ -18,7 +18,7 @@ pub(crate) use load::InProgress;
 pub use loader::{Loader, LoaderRef};
 pub use modules::{Audience, Module, ModuleDefinition, ModuleId, Package, Precedent, package_name};
 use parking_lot::Mutex;
-use phin_classpath::JdkImage;
+use phin_classpath::{ClassLibrary, Jdk};
 use phin_link::LoaderConstraints;
 use phin_options::Options;
 
@@ -39,10 +39,10 @@ pub struct Loaders {
 }
 
 impl Loaders {
-    pub(crate) fn new(options: &Options, image: JdkImage, unit: UnitRef) -> Loaders {
+    pub(crate) fn new(options: &Options, jdk: &Jdk, library: ClassLibrary, unit: UnitRef) -> Loaders {
         Loaders {
             boot: LoaderRef::new_boot(unit),
-            boot_path: boot::BootPath::open(options, image),
+            boot_path: boot::BootPath::open(options, jdk, library),
             others: Mutex::default(),
             constraints: Mutex::default(),
             next_unloading: AtomicUsize::new(unload::FIRST_UNLOADING),

@@ -223,7 +223,7 @@ impl Package {
     }
 
     pub(super) fn note_source(&self, source: Source<'_>) {
-        self.source.get_or_init(|| if let Source::BootPath(path) = source { Some(path.to_owned()) } else { None });
+        self.source.get_or_init(|| crate::vm().loaders.boot_location(source).map(ToOwned::to_owned));
     }
 }
 
