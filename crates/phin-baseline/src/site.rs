@@ -1,7 +1,5 @@
 //! What the VM needs to know about compiled code: why it calls out where it does, and where it can be entered.
 
-use std::borrow::Cow;
-
 use bytemuck::{Pod, Zeroable};
 
 use crate::FrameLayout;
@@ -74,19 +72,7 @@ impl Site {
     }
 }
 
-/// Describes one method's code. Positions are offsets from its start, which is also its entry.
-#[derive(Debug)]
-pub struct CodeMap {
-    pub frame: FrameLayout,
-    /// The size of the resolution table in 32-bit words, header included.
-    pub table_words: u32,
-    /// Sorted by `pc`.
-    pub(crate) sites: Cow<'static, [Site]>,
-    /// `[bci, pc]`, sorted: the exception handlers, or in the profiling flavour every reachable instruction.
-    pub(crate) entries: Cow<'static, [[u32; 2]]>,
-}
-
-/// Ends a stored map, after the code, the sites and the entries.
+/// Ends a compiled method, after its code, its sites and its entries.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Trailer {
@@ -99,53 +85,78 @@ struct Trailer {
     tagged: u8,
 }
 
+/// Appends the map to a method's code. `sites` are sorted by `pc`. `entries` are `[bci, pc]`, sorted: the exception
+/// handlers, or in the profiling flavour every reachable instruction.
+pub(crate) fn append_map(
+    code: &mut Vec<u8>,
+    frame: FrameLayout,
+    table_words: u16,
+    sites: &[Site],
+    entries: &[[u32; 2]],
+) {
+    let trailer = Trailer {
+        code_length: code.len() as u32,
+        site_count: sites.len() as u32,
+        table_words,
+        max_locals: frame.max_locals,
+        max_stack: frame.max_stack,
+        locks: frame.locks.into(),
+        tagged: frame.tagged.into(),
+    };
+    code.resize(code.len().next_multiple_of(4), 0);
+    code.extend_from_slice(bytemuck::cast_slice(sites));
+    code.extend_from_slice(bytemuck::cast_slice(entries));
+    code.extend_from_slice(bytemuck::bytes_of(&trailer));
+}
+
+/// Describes one method's code. Positions are offsets from its start, which is also its entry.
+pub struct CodeMap {
+    pub frame: FrameLayout,
+    /// The size of the resolution table in 32-bit words, header included.
+    pub table_words: u16,
+    compiled: &'static [u8],
+}
+
 impl CodeMap {
-    /// The bytes to store after `code_length` bytes of code.
-    pub fn stored_after(&self, code_length: usize) -> Vec<u8> {
-        let FrameLayout { max_locals, max_stack, locks, tagged } = self.frame;
-        let trailer = Trailer {
-            code_length: code_length as u32,
-            site_count: self.sites.len() as u32,
-            table_words: self.table_words as u16,
-            max_locals,
-            max_stack,
-            locks: locks.into(),
-            tagged: tagged.into(),
-        };
-        let padding = &[0; 4][..code_length.next_multiple_of(4) - code_length];
-        [padding, bytemuck::cast_slice(&self.sites), bytemuck::cast_slice(&self.entries), bytemuck::bytes_of(&trailer)]
-            .concat()
+    /// Reads, in place, a copy of what the compiler gave that is aligned to 4 bytes.
+    pub fn of(compiled: &'static [u8]) -> CodeMap {
+        let Trailer { table_words, max_locals, max_stack, locks, tagged, .. } = trailer_of(compiled);
+        let frame = FrameLayout { max_locals, max_stack, locks: locks != 0, tagged: tagged != 0 };
+        CodeMap { frame, table_words, compiled }
     }
 
-    /// Takes aligned code followed by what [`stored_after`](Self::stored_after) gave, and uses both in place.
-    pub fn split_stored(stored: &'static [u8]) -> Option<(&'static [u8], CodeMap)> {
-        let (body, trailer) = stored.split_last_chunk::<{ size_of::<Trailer>() }>()?;
-        let Trailer { code_length, site_count, table_words, max_locals, max_stack, locks, tagged } =
-            bytemuck::pod_read_unaligned(trailer);
-        let tables = body.get((code_length as usize).next_multiple_of(4)..)?;
-        let (sites, entries) = tables.split_at_checked(site_count as usize * size_of::<Site>())?;
-        let map = CodeMap {
-            frame: FrameLayout { max_locals, max_stack, locks: locks != 0, tagged: tagged != 0 },
-            table_words: table_words.into(),
-            sites: Cow::Borrowed(bytemuck::try_cast_slice(sites).ok()?),
-            entries: Cow::Borrowed(bytemuck::try_cast_slice(entries).ok()?),
-        };
-        Some((&body[..code_length as usize], map))
+    pub fn code(&self) -> &[u8] {
+        &self.compiled[..trailer_of(self.compiled).code_length as usize]
+    }
+
+    #[inline]
+    fn tables(&self) -> (&[Site], &[[u32; 2]]) {
+        let Trailer { code_length, site_count, .. } = trailer_of(self.compiled);
+        let tables = (code_length as usize).next_multiple_of(4)..self.compiled.len() - size_of::<Trailer>();
+        let (sites, entries) = self.compiled[tables].split_at(site_count as usize * size_of::<Site>());
+        (bytemuck::cast_slice(sites), bytemuck::cast_slice(entries))
     }
 
     pub fn site_at(&self, pc: u32) -> Option<Site> {
-        self.sites.binary_search_by_key(&pc, |site| site.pc()).ok().map(|index| self.sites[index])
+        let sites = self.tables().0;
+        sites.binary_search_by_key(&pc, |site| site.pc()).ok().map(|index| sites[index])
     }
 
     /// Where to enter to run the instruction at `bci`.
     pub fn entry_of(&self, bci: usize) -> Option<u32> {
-        self.entries.binary_search_by_key(&bci, |entry| entry[0] as usize).ok().map(|index| self.entries[index][1])
+        let entries = self.tables().1;
+        entries.binary_search_by_key(&bci, |entry| entry[0] as usize).ok().map(|index| entries[index][1])
     }
 
     /// Where the invocation at `bci` returns to, with its result in `rax`. Needs the profiling flavour.
     pub fn return_of(&self, bci: usize) -> Option<u32> {
-        let start = self.entry_of(bci)?;
-        let later = &self.sites[self.sites.partition_point(|site| site.pc() <= start)..];
+        let (start, sites) = (self.entry_of(bci)?, self.tables().0);
+        let later = &sites[sites.partition_point(|site| site.pc() <= start)..];
         later.iter().find(|site| site.reason() == Reason::Call).map(|site| site.pc())
     }
+}
+
+#[inline]
+fn trailer_of(compiled: &[u8]) -> Trailer {
+    bytemuck::pod_read_unaligned(&compiled[compiled.len() - size_of::<Trailer>()..])
 }

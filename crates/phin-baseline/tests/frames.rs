@@ -1,7 +1,7 @@
 //! What the VM relies on without running the code: reference maps, stored maps, and the refusal of malformed code.
 
 use phin_abi::baseline_frame::local;
-use phin_baseline::{CodeMap, Compiler, FrameLayout, FrameMaps};
+use phin_baseline::{CodeMap, Compiler, FrameLayout, FrameMaps, Reason};
 use phin_classfile::bytecode::opcode::*;
 use phin_classfile::writer::{ClassWriter, CodeBuilder};
 use phin_classfile::{AccessFlags, ClassFile, ParseOptions};
@@ -39,17 +39,18 @@ fn the_stack_is_counted_in_values() {
 }
 
 #[test]
-fn random_bytes_are_compiled_or_refused_and_maps_survive_storage() {
+fn random_bytes_are_compiled_or_refused_and_get_a_map() {
     let (mut random, mut compiler, mut compiled) = (fastrand::Rng::with_seed(1), Compiler::default(), 0);
     for _ in 0..20_000 {
         let mut bytecode = vec![ALOAD_0, ILOAD_1, ILOAD_1];
         bytecode.extend((0..random.usize(1..8)).map(|_| if random.u8(..4) == 0 { 0 } else { random.u8(..=JSR_W) }));
         bytecode.push(RETURN);
         let class = class_with(&bytecode);
-        let Ok((code, map)) = compiler.compile(class.method(0), None) else { continue };
-        let stored = [code, &map.stored_after(code.len())].concat();
-        let (stored_code, stored_map) = CodeMap::split_stored(stored.leak()).unwrap();
-        assert_eq!((stored_code, format!("{stored_map:?}")), (code, format!("{map:?}")));
+        let Ok(method) = compiler.compile(class.method(0), None) else { continue };
+        let map = CodeMap::of(method.to_vec().leak());
+        assert_eq!(map.frame, FrameLayout::of(class.method(0), &class.method(0).code().unwrap()));
+        let first_site = (0..map.code().len() as u32).find_map(|pc| map.site_at(pc));
+        assert_eq!(first_site.map(|site| site.reason()), Some(Reason::Entry));
         compiled += 1;
     }
     assert!((2000..18_000).contains(&compiled), "{compiled}");

@@ -50,6 +50,8 @@ struct Run {
     used_bytes: usize,
     /// Since the last pack was written.
     added_bytes: usize,
+    /// How many records had been added by then.
+    saved: usize,
 }
 
 struct Added {
@@ -203,6 +205,12 @@ impl Store {
         (run.used_bytes, run.added_bytes)
     }
 
+    /// Of the bytes added since a pack was last written, those whose owners are `approved`.
+    pub fn approved_bytes(&self, approved: &dyn Fn(Key) -> bool) -> usize {
+        let run = self.run.lock();
+        run.added[run.saved..].iter().filter(|added| approved(added.owner)).map(|added| added.entry.payload.len()).sum()
+    }
+
     pub fn is_damaged(&self) -> bool {
         self.damaged.load(Relaxed)
     }
@@ -221,7 +229,10 @@ impl Store {
     /// With `keep_unused`, the old pack's other records follow. Gives its size.
     pub fn save(&self, folder: &Folder, name: u64, stamp: Stamp, selection: Selection<'_>) -> io::Result<usize> {
         let Selection { extra, revised, span, approved, keep_unused } = selection;
-        self.run.lock().added_bytes = 0;
+        {
+            let mut run = self.run.lock();
+            (run.added_bytes, run.saved) = (0, run.added.len());
+        }
         let extra = extra.iter().map(|&(key, payload)| Entry { key, age: 0, lifetime: Lifetime::Passing, payload });
         let met = self
             .met(span, approved)

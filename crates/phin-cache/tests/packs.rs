@@ -121,3 +121,15 @@ fn a_folder_that_others_can_write_to_is_refused() {
     assert!(matches!(folder.check(), Err(Unusable::NotPrivate(_))));
     assert!(save(&filled(), &folder, 2).is_err());
 }
+
+#[test]
+fn passing_records_can_be_read_after_they_have_left_memory() {
+    let (_parent, folder) = scratch(1 << 30);
+    let large = |number: u64| number.to_le_bytes().repeat(10_000);
+    let [first, mut second] = [(); 2].map(|()| Store::new(0, 8 << 20, 8 << 20).unwrap());
+    (20..60).for_each(|number| _ = first.add(key(number), 0, Lifetime::Passing, &[&large(number)]).unwrap());
+    save(&first, &folder, 1).unwrap();
+    second.open_pack(&folder, 1, STAMP.build, 0).unwrap();
+    let records: Vec<_> = (20..60).map(|number| second.get(key(number)).unwrap()).collect();
+    assert!(records.into_iter().eq((20..60).map(large)));
+}

@@ -83,3 +83,35 @@ fn only_what_changed_or_lies_in_no_file_misses() {
     phin(&["cache", "clear"]);
     assert_eq!(fs::read_dir(folder.join("cache")).unwrap().count(), 0);
 }
+
+/// Defines the same large generated class in every run, under the code source of a real folder.
+const GENERATOR: &str = r#"
+import java.nio.file.*;
+
+public class Generator extends ClassLoader {
+    public static void main(String[] args) throws Exception {
+        byte[] bytes = Files.readAllBytes(Path.of("template.bin"));
+        var domain = Generator.class.getProtectionDomain();
+        for (char letter = 'a'; letter <= 'z'; letter++) {
+            byte[] variant = new String(bytes, "ISO-8859-1").replace("zzzz", "zzz" + letter).getBytes("ISO-8859-1");
+            new Generator().defineClass(null, variant, 0, variant.length, domain);
+        }
+    }
+}
+"#;
+
+#[test]
+fn classes_that_cannot_be_saved_cause_no_rewriting() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path();
+    let phin = |arguments: &[&str]| run(folder, env!("CARGO_BIN_EXE_phin").as_ref(), arguments);
+    compile(folder, "Generator", GENERATOR, ".");
+    plugin(folder, "Template", &"z".repeat(40_000), "templates");
+    fs::rename(folder.join("templates/Template.class"), folder.join("template.bin")).unwrap();
+    for _ in 0..3 {
+        phin(&["cache", "fill", "Generator"]);
+    }
+    let log = phin(&["cache", "why", "Generator"]);
+    assert_eq!(log.matches("not saved: Template").count(), 26, "{log}");
+    assert!(!log.contains("wrote"), "{log}");
+}

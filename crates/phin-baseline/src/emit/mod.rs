@@ -22,7 +22,8 @@ use rustc_hash::FxHashMap;
 
 use crate::effect::{Effect, effect};
 use crate::profile::ProfileLayout;
-use crate::{CodeMap, FrameLayout, FrameMaps, Malformed, Reason, Site};
+use crate::site::append_map;
+use crate::{FrameLayout, FrameMaps, Malformed, Reason, Site};
 
 const UNEMITTED: u32 = u32::MAX;
 
@@ -31,6 +32,7 @@ const UNEMITTED: u32 = u32::MAX;
 pub struct Compiler {
     asm: Assembler,
     work: Work,
+    compiled: Vec<u8>,
 }
 
 #[derive(Default)]
@@ -65,13 +67,9 @@ struct Emitter<'a> {
 }
 
 impl Compiler {
-    /// Gives the code, which lasts until the next call, and its description. With a `profile`, the code is of
-    /// the profiling flavour.
-    pub fn compile(
-        &mut self,
-        method: Method<'_>,
-        profile: Option<&ProfileLayout>,
-    ) -> Result<(&[u8], CodeMap), Malformed> {
+    /// Gives the code followed by its [map](crate::CodeMap::of), which last until the next call. With a `profile`, the
+    /// code is of the profiling flavour.
+    pub fn compile(&mut self, method: Method<'_>, profile: Option<&ProfileLayout>) -> Result<&[u8], Malformed> {
         let code =
             method.code().filter(|code| code.bytes.len() <= usize::from(u16::MAX)).ok_or(Malformed { bci: 0 })?;
         self.asm.clear();
@@ -94,8 +92,10 @@ impl Compiler {
         if emitter.run().is_none() || emitter.malformed {
             return Err(Malformed { bci: emitter.bci });
         }
-        let map = emitter.into_map();
-        Ok((self.asm.finish(), map))
+        let (table_words, entries) = (emitter.table_words as u16, emitter.entries());
+        self.asm.finish().clone_into(&mut self.compiled);
+        append_map(&mut self.compiled, frame, table_words, &self.work.sites, &entries);
+        Ok(&self.compiled)
     }
 }
 
@@ -224,7 +224,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn into_map(self) -> CodeMap {
+    fn entries(&self) -> Vec<[u32; 2]> {
         let emitted = |bci: usize| Some([bci as u32, self.work.positions[bci]]).filter(|entry| entry[1] != UNEMITTED);
         let mut entries: Vec<_> = match self.profile {
             Some(_) => (0..self.code.bytes.len()).filter_map(emitted).collect(),
@@ -232,8 +232,7 @@ impl Emitter<'_> {
         };
         entries.sort_unstable();
         entries.dedup();
-        let (sites, table_words) = (self.work.sites.clone().into(), self.table_words as u32);
-        CodeMap { frame: self.frame, table_words, sites, entries: entries.into() }
+        entries
     }
 
     fn site(&mut self, reason: Reason, bci: usize, operand: usize) {

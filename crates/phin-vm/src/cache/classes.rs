@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use phin_baseline::CodeMap;
 use phin_baseline::profile::ProfileLayout;
 use phin_cache::{Key, Lifetime, Store, hash, wide_hash};
 use phin_classfile::{ClassFile, FormatError, Method, ParseOptions};
@@ -65,21 +64,27 @@ impl Cache {
 
         let file = ClassFile::parse(bytes, options)?;
         // Whether a preview class is acceptable depends on the command line.
-        let claim = Claim::of(source).or_else(|| session.trail.lock().guess(key, file.name()));
-        let claim = claim.filter(|_| file.version().minor != u16::MAX);
+        let claims = match Claim::of(source) {
+            _ if file.version().minor == u16::MAX => [None, None],
+            Some(image @ Claim::Image(_)) => [Some(image), None],
+            // A loader may give its own code source to classes that it reads elsewhere.
+            stated => {
+                let trail = session.trail.lock();
+                [stated, trail.guess(key, file.name())]
+                    .map(|claim| claim.filter(|claim| !trail.refuted.contains(claim)))
+            }
+        };
+        let is_claimed = claims.iter().any(Option::is_some);
         session.log(|| {
-            let reason = if claim.is_some() {
-                "these bytes are new"
-            } else {
-                "it comes from no local file, so it is never kept"
-            };
+            let reason =
+                if is_claimed { "these bytes are new" } else { "it comes from no local file, so it is never kept" };
             format!("miss: {}: {reason}", String::from_utf8_lossy(file.name()).escape_debug())
         });
-        let stored = claim.and_then(|claim| {
+        let stored = is_claimed.then_some(claims).and_then(|claims| {
             // One of the two records may have outlived the other, and must then be of these very bytes.
             session.store.get(key).is_none_or(|stored| stored == file.bytes()).then_some(())?;
             session.store.add(key, key, Lifetime::Passing, &[file.bytes()])?;
-            session.add_claim(key, claim);
+            claims.into_iter().flatten().for_each(|claim| session.add_claim(key, claim));
             self.add_part(Kind::Tables, ClassKey(key), 0, &[&file.tables()])?;
             stored_class(&session.store, key).filter(|stored| stored.bytes() == file.bytes())
         });
@@ -103,14 +108,9 @@ impl Cache {
         self.add_part(Kind::Transcript, class, 0, &[transcript]);
     }
 
-    /// A method's baseline code, ready to run where it lies.
-    pub(crate) fn code(
-        &self,
-        class: ClassKey,
-        method: Method<'_>,
-        profiling: bool,
-    ) -> Option<(&'static [u8], CodeMap)> {
-        CodeMap::split_stored(self.part(code_kind(method, profiling), class, method.index())?)
+    /// What the baseline compiler gave for a method, ready to run where it lies.
+    pub(crate) fn code(&self, class: ClassKey, method: Method<'_>, profiling: bool) -> Option<&'static [u8]> {
+        self.part(code_kind(method, profiling), class, method.index())
     }
 
     /// Gives the copy to run.
@@ -119,15 +119,9 @@ impl Cache {
         class: ClassKey,
         method: Method<'_>,
         profiling: bool,
-        code: &[u8],
-        map: &CodeMap,
-    ) -> Option<(&'static [u8], CodeMap)> {
-        CodeMap::split_stored(self.add_part(
-            code_kind(method, profiling),
-            class,
-            method.index(),
-            &[code, &map.stored_after(code.len())],
-        )?)
+        compiled: &[u8],
+    ) -> Option<&'static [u8]> {
+        self.add_part(code_kind(method, profiling), class, method.index(), &[compiled])
     }
 
     pub(crate) fn profile_layout(&self, class: Option<ClassKey>, method: Method<'_>) -> ProfileLayout {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use phin_cache::Key;
 use phin_classfile::ClassFile;
-use phin_classpath::{Jar, JdkImage};
+use phin_classpath::{ClassLibrary, Jar};
 use rustc_hash::FxHashSet;
 
 use crate::loading::Source;
@@ -37,6 +37,8 @@ pub(super) struct Trail {
     archives: BTreeSet<PathBuf>,
     /// The classes that have come out of a deflate stream.
     pub inflated: FxHashSet<Key>,
+    /// The places that have proved false for some class. A server may go on generating classes under their names.
+    pub refuted: FxHashSet<Claim>,
 }
 
 impl Trail {
@@ -91,7 +93,7 @@ impl Claim {
     }
 
     /// Opens the place once, to look for any number of classes.
-    pub(super) fn open<'a>(&'a self, image: &'a JdkImage) -> Option<Place<'a>> {
+    pub(super) fn open<'a>(&'a self, image: &'a ClassLibrary) -> Option<Place<'a>> {
         Some(match self {
             Claim::Image(module) => Place::Image(image, module),
             Claim::OpenedArchive => return None,
@@ -111,7 +113,7 @@ impl Claim {
 }
 
 pub(super) enum Place<'a> {
-    Image(&'a JdkImage, &'a [u8]),
+    Image(&'a ClassLibrary, &'a [u8]),
     Folder(&'a Path),
     /// With the folder within it.
     Archive(Jar, Vec<u8>),

@@ -13,7 +13,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use phin_abi::space::{CACHE_ADDITIONS, CACHE_PACK};
 use phin_cache::{Folder, Key, Selection, Stamp, Store, hash};
-use phin_classpath::{Jdk, JdkImage};
+use phin_classpath::{ClassLibrary, Jdk};
 use phin_options::{Action, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,7 +34,7 @@ pub(super) struct Session {
     pub store: Store,
     pub trail: Mutex<Trail>,
     folder: Folder,
-    image: JdkImage,
+    image: ClassLibrary,
     stamp: Stamp,
     /// The names of the JDK's pack and of the program's.
     jdk_pack: u64,
@@ -53,19 +53,13 @@ pub(super) struct Session {
 }
 
 /// The change time cannot be set back, so any write to the image shows.
-fn image_stamp(jdk: &Jdk) -> u64 {
-    let facts = std::fs::metadata(jdk.library_folder().join("modules")).map(|file| {
-        [
-            file.dev(),
-            file.ino(),
-            file.size(),
-            file.mtime() as u64,
-            file.mtime_nsec() as u64,
-            file.ctime() as u64,
-            file.ctime_nsec() as u64,
-        ]
-    });
-    hash(facts.unwrap_or_default().map(u64::to_le_bytes).as_flattened(), 0)
+fn image_stamp(jdk: &Jdk, image: ClassLibrary) -> u64 {
+    let modules = image.image().map(|_| jdk.library_folder().join("modules"));
+    let files = modules.as_deref().into_iter().chain(image.jars().iter().map(|jar| jar.path()));
+    files.filter_map(|path| path.metadata().ok()).fold(0, |seed, file| {
+        let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()].map(|time| time as u64);
+        hash(bytemuck::cast_slice(&[[file.dev(), file.ino(), file.size(), 0], times]), seed)
+    })
 }
 
 /// Tells programs apart well enough that they seldom share a pack; nothing else depends on it.
@@ -78,7 +72,7 @@ fn program_name(options: &Options, jdk_pack: u64) -> u64 {
 }
 
 impl Cache {
-    pub(crate) fn open(options: &Options, jdk: &Jdk, image: JdkImage) -> Cache {
+    pub(crate) fn open(options: &Options, jdk: &Jdk, image: ClassLibrary) -> Cache {
         let logs = options.switches.log.iter().any(|topic| topic == "cache");
         let opened = Session::open(options, jdk, image, logs);
         Cache(opened.inspect_err(|reason| log(logs, || format!("not used: {reason}"))).ok())
@@ -97,7 +91,7 @@ fn log(enabled: bool, message: impl FnOnce() -> String) {
 }
 
 impl Session {
-    fn open(options: &Options, jdk: &Jdk, image: JdkImage, logs: bool) -> Result<Session, String> {
+    fn open(options: &Options, jdk: &Jdk, image: ClassLibrary, logs: bool) -> Result<Session, String> {
         if !options.switches.cache {
             return Err("--no-cache".into());
         }
@@ -116,7 +110,7 @@ impl Session {
             });
             opened.ok().map(|stamp| (stamp, name))
         });
-        let stamp = Stamp { build, inputs: image_stamp(jdk) };
+        let stamp = Stamp { build, inputs: image_stamp(jdk, image) };
         let stamp_is_stale = found.is_some_and(|found| found.0 != stamp);
         if stamp_is_stale
             && !store.get(Kind::ImageDigests.key(b"")).is_some_and(|digests| image_matches(&image, digests))
@@ -161,33 +155,19 @@ impl Session {
         }
     }
 
-    fn save(&self) {
-        let _alone = self.saving.lock();
-        let (used, added) = self.store.traffic();
-        self.log(|| format!("read {} KB, and made {} KB more", used >> 10, added >> 10));
-        let provisional = Kind::Provisional.key(b"");
-        let is_untidy = self.is_program_pack && self.store.get(provisional).is_some_and(|mark| !mark.is_empty());
-        let has_grown = added >= LEAST_ADDED.max(used / LEAST_FRACTION);
-        if !(self.forced || self.stamp_is_stale || self.store.is_damaged() || is_untidy || has_grown) {
-            return;
-        }
-        vm().jit.remember_profiles();
-        let (mut local, mut digests) = (FxHashSet::from_iter([IMAGE_OWNER]), Vec::new());
-        let known = self.store.has_pack().then(|| self.store.get(Kind::ImageDigests.key(b"")));
-        // Without its digests, what came from the old pack could not be checked against a changed JDK.
-        let digests_are_whole =
-            known.is_none_or(|known| known.inspect(|known| digests.extend_from_slice(known)).is_some());
-        for (claim, classes) in self.claims.lock().clone() {
-            let candidates = self.trail.lock().expand(claim.clone());
+    /// The added classes whose bytes lie in a local file. Those of the image also go into `digests`.
+    fn local_classes(&self, digests: &mut Vec<u8>) -> FxHashSet<Key> {
+        let (mut local, mut refused) = (FxHashSet::from_iter([IMAGE_OWNER]), Vec::new());
+        let mut claims = Vec::from_iter(self.claims.lock().clone());
+        // The dearest to check goes last.
+        claims.sort_by_key(|claim| claim.0 == Claim::OpenedArchive);
+        for (claim, mut classes) in claims {
+            classes.retain(|key| !local.contains(key));
+            let candidates = if classes.is_empty() { Vec::new() } else { self.trail.lock().expand(claim.clone()) };
             let places: Vec<_> = candidates.iter().filter_map(|candidate| candidate.open(&self.image)).collect();
             for (key, file) in classes.into_iter().filter_map(|key| Some((key, stored_class(&self.store, key)?))) {
                 if !places.iter().any(|place| place.holds(&file)) {
-                    self.log(|| {
-                        format!(
-                            "not saved: {}: its code source does not hold these bytes",
-                            String::from_utf8_lossy(file.name()).escape_debug()
-                        )
-                    });
+                    refused.push((key, file, claim.clone()));
                     continue;
                 }
                 local.insert(key);
@@ -197,7 +177,38 @@ impl Session {
                 }
             }
         }
+        let mut reported = FxHashSet::default();
+        refused.retain(|refused| !local.contains(&refused.0));
+        self.trail.lock().refuted.extend(refused.iter().map(|refused| refused.2.clone()));
+        for (_, file, _) in refused.iter().filter(|refused| reported.insert(refused.0)) {
+            let name = String::from_utf8_lossy(file.name());
+            self.log(|| format!("not saved: {}: its code source does not hold these bytes", name.escape_debug()));
+        }
+        local
+    }
 
+    fn save(&self) {
+        let _alone = self.saving.lock();
+        let (used, added) = self.store.traffic();
+        self.log(|| format!("read {} KB, and made {} KB more", used >> 10, added >> 10));
+        let provisional = Kind::Provisional.key(b"");
+        let is_untidy = self.is_program_pack && self.store.get(provisional).is_some_and(|mark| !mark.is_empty());
+        let must_write = self.forced || self.stamp_is_stale || self.store.is_damaged() || is_untidy;
+        let is_worth_writing = |added| must_write || added >= LEAST_ADDED.max(used / LEAST_FRACTION);
+        if !is_worth_writing(added) {
+            return;
+        }
+        let mut digests = Vec::new();
+        let local = self.local_classes(&mut digests);
+        let approved = |owner| local.contains(&owner) || self.store.is_stored(owner);
+        if !is_worth_writing(self.store.approved_bytes(&approved)) {
+            return;
+        }
+        vm().jit.remember_profiles();
+        let known = self.store.has_pack().then(|| self.store.get(Kind::ImageDigests.key(b"")));
+        // Without its digests, what came from the old pack could not be checked against a changed JDK.
+        let digests_are_whole =
+            known.is_none_or(|known| known.inspect(|known| digests.extend_from_slice(known)).is_some());
         let built_archive = !self.store.is_stored(Kind::BootArchive.key(b"")) && vm().cache.boot_archive().is_some();
         let extra = [(provisional, &[1][..built_archive.into()]), (Kind::ImageDigests.key(b""), &*digests)];
         let mut revised = FxHashMap::default();
@@ -206,7 +217,6 @@ impl Session {
             revised.extend(tables.map(|tables| (Kind::Tables.key_within(class, 0), tables)));
         });
         let write = |name: u64, end: usize| {
-            let approved = |owner| local.contains(&owner) || self.store.is_stored(owner);
             let extra = if digests_are_whole { &extra[..] } else { &extra[..1] };
             let selection = Selection {
                 extra,
@@ -231,7 +241,7 @@ impl Session {
 }
 
 /// Whether the image still has the classes that `digests` lists, as after being copied into a container.
-fn image_matches(image: &JdkImage, mut digests: &[u8]) -> bool {
+fn image_matches(image: &ClassLibrary, mut digests: &[u8]) -> bool {
     let mut next_matches = || {
         let name = std::ffi::CStr::from_bytes_until_nul(digests).ok()?.to_bytes();
         let (digest, rest) = digests[name.len() + 1..].split_first_chunk()?;

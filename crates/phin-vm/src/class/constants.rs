@@ -8,6 +8,7 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
+use once_cell::race::OnceBox;
 use phin_classfile::bytecode::InvokeKind;
 use phin_classfile::{Constant, CpIndex, MemberKind, MemberRef};
 use phin_link::{FieldUse, Reference};
@@ -18,6 +19,10 @@ use crate::metadata::RootCell;
 use crate::{Handle, JResult, Thread, Thrown, Value, errors, vm};
 
 const SPECIAL: u32 = 1;
+
+/// Most constants are never resolved, so their words are made a group at a time.
+const GROUP: usize = 16;
+pub(super) type ConstantWords = Box<[OnceBox<[AtomicU32; GROUP]>]>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Site {
@@ -41,18 +46,24 @@ impl Version {
         (self.class, Site::Constant { version: self.id(), index })
     }
 
-    /// An index past the pool has a word too, which stays zero.
+    /// Only for a valid index.
     fn constant_word<'a>(self, index: CpIndex) -> &'a AtomicU32 {
-        let words =
-            self.constants().get_or_init(|| (0..self.file().constant_count()).map(|_| AtomicU32::new(0)).collect());
-        words.get(index.index()).unwrap_or(&words[0])
+        let empty = || (0..self.file().constant_count().div_ceil(GROUP)).map(|_| OnceBox::new()).collect();
+        &self.constants().get_or_init(empty)[index.index() / GROUP].get_or_init(Box::default)[index.index() % GROUP]
+    }
+
+    /// Zero if the constant is unresolved, or there is none.
+    #[inline]
+    fn resolution(self, index: CpIndex) -> u32 {
+        let group = self.constants().get().and_then(|groups| groups.get(index.index() / GROUP)?.get());
+        group.map_or(0, |words| words[index.index() % GROUP].load(Acquire))
     }
 
     pub fn resolved_class(self, index: CpIndex) -> Option<ClassRef> {
         if index == self.file().this_class() {
             return Some(self.class);
         }
-        let word = if self.file().class_name(index).is_some() { self.constant_word(index).load(Acquire) } else { 0 };
+        let word = if self.file().class_name(index).is_some() { self.resolution(index) } else { 0 };
         // SAFETY: a class keeps the classes that it has resolved loaded.
         unsafe { ClassRef::from_address(word) }
     }
@@ -85,7 +96,7 @@ impl Version {
 
     /// The record that a call of this `kind` goes through.
     pub fn resolved_method(self, index: CpIndex, kind: InvokeKind) -> Option<MethodRef> {
-        let word = self.constant_word(index).load(Acquire);
+        let word = self.resolution(index);
         let method = match word & SPECIAL == method_tag(kind) || word == 0 {
             // SAFETY: as above.
             true => unsafe { MethodRef::from_address(word & !SPECIAL) },
@@ -96,7 +107,7 @@ impl Version {
 
     /// The cell of a loadable constant that is neither a number nor a class.
     pub fn resolved_constant(self, index: CpIndex) -> Option<RootCell> {
-        Some(RootCell(self.constant_word(index).load(Acquire))).filter(|cell| cell.address() != 0)
+        Some(RootCell(self.resolution(index))).filter(|cell| cell.address() != 0)
     }
 }
 

@@ -16,7 +16,7 @@ use phin_heap::Shape;
 use phin_link::{Extent, Nest};
 use rustc_hash::FxHashMap;
 
-use super::constants::{Failure, Site};
+use super::constants::{ConstantWords, Failure, Site};
 use super::version::{Revision, Version};
 use super::{MethodRef, Selection};
 use crate::LoaderRef;
@@ -78,7 +78,7 @@ pub struct Class {
     /// The address of each method's record, once it has one.
     pub(super) methods: OnceLock<Box<[AtomicU32]>>,
     /// What each constant has resolved to; see `constants`.
-    pub(super) constants: OnceLock<Box<[AtomicU32]>>,
+    pub(super) constants: OnceLock<ConstantWords>,
     /// Null until the class is redefined; then it stands in for `file`, `methods` and `constants`.
     pub(super) revision: AtomicPtr<Revision>,
     /// The record of the thread that is running the initialiser.

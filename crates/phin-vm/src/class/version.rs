@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::Acquire;
 
 use phin_classfile::{ClassFile, CpIndex};
 
+use super::constants::ConstantWords;
 use super::{ClassRef, MethodRef, Role};
 use crate::cache::ClassKey;
 
@@ -16,7 +17,7 @@ use crate::cache::ClassKey;
 pub(super) struct Revision {
     pub file: ClassFile,
     pub methods: OnceLock<Box<[AtomicU32]>>,
-    pub constants: OnceLock<Box<[AtomicU32]>>,
+    pub constants: OnceLock<ConstantWords>,
 }
 
 /// It is valid while its class stays loaded. A class converts to its current version.
@@ -59,7 +60,7 @@ impl Version {
     }
 
     #[inline]
-    pub(super) fn constants<'a>(self) -> &'a OnceLock<Box<[AtomicU32]>> {
+    pub(super) fn constants<'a>(self) -> &'a OnceLock<ConstantWords> {
         self.revision.map_or(&self.class.record().constants, |revision| &revision.constants)
     }
 

@@ -23,7 +23,6 @@ fn with_compiler<T>(mut compile: impl FnMut(&mut Compiler) -> T) -> T {
 
 pub struct BaselineCode {
     pub start: usize,
-    length: usize,
     pub map: CodeMap,
 }
 
@@ -62,25 +61,22 @@ impl Profile {
 impl BaselineCode {
     fn compile(method: MethodRef, profile: Option<&ProfileLayout>) -> Result<BaselineCode, Malformed> {
         let (cache, key, profiling) = (&vm().cache, method.version().cache_key(), profile.is_some());
-        let in_place =
-            |(code, map): (&[u8], _)| BaselineCode { start: code.as_ptr() as usize, length: code.len(), map };
         let compiled = match key.and_then(|key| cache.code(key, method.declaration(), profiling)) {
-            Some(cached) => in_place(cached),
+            Some(cached) => cached,
             None => with_compiler(|compiler| {
-                let (code, map) = compiler.compile(method.declaration(), profile)?;
-                Ok(match key.and_then(|key| cache.add_code(key, method.declaration(), profiling, code, &map)) {
-                    Some(cached) => in_place(cached),
-                    None => BaselineCode { start: method.class().unit().install_code(code), length: code.len(), map },
-                })
+                let compiled = compiler.compile(method.declaration(), profile)?;
+                let cached = key.and_then(|key| cache.add_code(key, method.declaration(), profiling, compiled));
+                Ok(cached.unwrap_or_else(|| method.class().unit().install_code(compiled)))
             })?,
         };
+        let (start, map) = (compiled.as_ptr() as usize, CodeMap::of(compiled));
         let flavour = if profiling { "profiling" } else { "plain" };
-        vm().machine.name_code(compiled.start, compiled.length, || format!("{method:?} [{flavour}]"));
-        Ok(compiled)
+        vm().machine.name_code(start, map.code().len(), || format!("{method:?} [{flavour}]"));
+        Ok(BaselineCode { start, map })
     }
 
     fn contains(&self, pc: usize) -> bool {
-        (self.start..=self.start + self.length).contains(&pc)
+        (self.start..=self.start + self.map.code().len()).contains(&pc)
     }
 }
 

@@ -138,12 +138,13 @@ impl Unit {
         self.contents.lock().records.allocate(&vm().metadata.records, size, 8) as u32
     }
 
-    /// Copies position-independent code into executable memory.
-    pub(crate) fn install_code(&self, code: &[u8]) -> usize {
+    /// Copies position-independent code into executable memory. The copy is valid while the unit stays loaded.
+    pub(crate) fn install_code<'a>(&self, code: &[u8]) -> &'a [u8] {
         let address = self.contents.lock().code.allocate(&vm().metadata.baseline_code, code.len(), 16);
         // SAFETY: the arena has just handed out this many writable bytes.
-        unsafe { (address as *mut u8).copy_from_nonoverlapping(code.as_ptr(), code.len()) };
-        address
+        let copy = unsafe { std::slice::from_raw_parts_mut(address as *mut u8, code.len()) };
+        copy.copy_from_slice(code);
+        copy
     }
 
     /// Counts `bytes` against the metadata limit until the unit dies.
