@@ -1,0 +1,1 @@
+../../../tests/tools/boot/pom.xml

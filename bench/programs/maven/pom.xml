@@ -1,0 +1,1 @@
+../../../tests/tools/maven/pom.xml
