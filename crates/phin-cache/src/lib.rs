@@ -14,4 +14,13 @@ pub use build::build_id;
 pub use folder::{Folder, Listing, Unusable};
 pub use pack::{Rejection, Stamp, inspect};
 pub use store::{Key, Lifetime, Selection, Store};
-pub use xxhash_rust::xxh3::{xxh3_64_with_seed as hash, xxh3_128 as wide_hash};
+
+#[inline]
+pub fn hash(bytes: &[u8], seed: u64) -> u64 {
+    twox_hash::XxHash3_64::oneshot_with_seed(seed, bytes)
+}
+
+#[inline]
+pub fn wide_hash(bytes: &[u8]) -> u128 {
+    twox_hash::XxHash3_128::oneshot(bytes)
+}

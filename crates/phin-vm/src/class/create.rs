@@ -66,7 +66,7 @@ impl Blueprint {
             (cloneable, abi::FLAG_CLONEABLE),
         ];
         let own_slots = if flags.is_final() || flags.is_interface() { 0 } else { file.methods().len() as u32 };
-        let magic_accessor = boot_name == b"jdk/internal/reflect/MagicAccessorImpl"
+        let magic_accessor = crate::versions::modern_name(boot_name) == b"jdk/internal/reflect/MagicAccessorImpl"
             || superclass.is_some_and(|c| c.magic_accessor)
             || hidden && crate::versions::ANONYMOUS_CLASSES.apply();
         let package = loader.package_of(&name);
@@ -190,6 +190,7 @@ fn heap_kind(boot_name: &[u8], superclass: Option<ClassRef>) -> HeapKind {
     match boot_name {
         b"java/lang/Class" => HeapKind::Mirror,
         b"java/lang/ClassLoader" => HeapKind::Loader,
+        b"jdk/internal/vm/StackChunk" => HeapKind::Stack,
         b"java/lang/ref/SoftReference" => HeapKind::Reference(Strength::Soft),
         b"java/lang/ref/WeakReference" => HeapKind::Reference(Strength::Weak),
         b"java/lang/ref/FinalReference" => HeapKind::Reference(Strength::Final),
@@ -203,6 +204,7 @@ fn describe_to_heap(class: ClassRef) {
     let offset = |name| class.lineage().find_map(|class| class.offset_of_field(name)).unwrap_or(0);
     match class.name() {
         b"java/lang/ClassLoader" => vm().heap.set_loader_unit_offset(offset("unit")),
+        b"jdk/internal/vm/StackChunk" => vm().heap.set_stack_key_offset(offset("sp")),
         b"java/lang/ref/Reference" | b"java/lang/ref/SoftReference" => {
             vm().heap.set_reference_layout(ReferenceLayout {
                 referent: offset("referent"),
