@@ -4,9 +4,10 @@ use phin_classfile::CpIndex;
 use phin_vm::class::Transformed;
 use phin_vm::execution::{Arguments, Native};
 use phin_vm::loading::Definition;
+use phin_vm::versions::modern_name;
 use phin_vm::{ClassRef, Event, Handle, Host, JResult, LoaderRef, MethodRef, Thread, Value, Version};
 
-use crate::{instrument, invoke, jni, management, reflect, shortcuts, system};
+use crate::{instrument, invoke, jni, legacy, management, reflect, shortcuts, system};
 
 pub(crate) struct Jdk;
 
@@ -15,7 +16,8 @@ impl Host for Jdk {
         if let Some(observed) = management::observed_builtin(method) {
             return Some(observed);
         }
-        if let Some(legacy) = crate::legacy::builtin(method) {
+        let name = modern_name(method.class().name());
+        if let Some(legacy) = legacy::builtin(name, method) {
             return Some(legacy);
         }
         let tables = [
@@ -28,13 +30,12 @@ impl Host for Jdk {
         ]
         .into_iter()
         .flatten();
-        let name = method.class().name();
         let tables = tables.copied().filter(|table| table.class.as_bytes() == name);
         tables.chain(shortcuts::natives_of(name)).find_map(|table| table.find(method))
     }
 
     fn replaces_methods_of(&self, class_name: &[u8]) -> bool {
-        shortcuts::natives_of(class_name).is_some()
+        shortcuts::natives_of(class_name).or_else(|| legacy::replaced_in(class_name)).is_some()
     }
 
     fn call_native(&self, t: &mut Thread, method: MethodRef, arguments: &Arguments<'_>) -> JResult<u64> {

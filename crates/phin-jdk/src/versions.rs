@@ -4,6 +4,7 @@
 //! a row whose method a JDK lacks is never looked up.
 
 use phin_classpath::Jdk;
+pub(crate) use phin_vm::versions::MODULES;
 use phin_vm::versions::Versions;
 use phin_vm::{KnownMethod, vm};
 
@@ -14,7 +15,8 @@ struct Release {
     management: i32,
 }
 
-const KNOWN: [Release; 4] = [
+const KNOWN: [Release; 5] = [
+    Release { feature: 8, jni: 0x1_0008, management: 0x2001_0000 },
     Release { feature: 11, jni: 0xa_0000, management: 0x2002_0000 },
     Release { feature: 17, jni: 0xa_0000, management: 0x2003_0000 },
     Release { feature: 21, jni: 0x15_0000, management: 0x2004_0000 },
@@ -24,6 +26,7 @@ const KNOWN: [Release; 4] = [
 const JNI_VERSIONS: [i32; 11] =
     [0x1_0001, 0x1_0002, 0x1_0004, 0x1_0006, 0x1_0008, 0x9_0000, 0xa_0000, 0x13_0000, 0x14_0000, 0x15_0000, 0x18_0000];
 
+pub(crate) const BEFORE_MODULES: Versions = Versions::before(9);
 /// `--enable-native-access` is read when it is applied, so it can be applied to an archived boot layer.
 pub(crate) const LATE_NATIVE_ACCESS: Versions = Versions::before(18);
 /// A class path follows a jar's `INDEX.LIST`.
@@ -40,14 +43,20 @@ pub(crate) const NUMBERED_LAMBDAS: Versions = Versions::before(21);
 pub(crate) const INT_BUFFER_CAPACITY: Versions = Versions::before(20);
 /// Reflection runs on method handles, once the VM has initialised their natives (JEP 416).
 pub(crate) const REFLECTION_ON_HANDLES: Versions = Versions::since(18);
-/// The JDKs that the boot archive, the native linkers and the shortcuts have been checked against.
+/// The JDKs that the boot archive, the shortcuts and all native linkers but that of lambdas are written for.
 pub(crate) const ACCELERATED: Versions = Versions::since(17);
 /// The JDKs that need the natives in [`legacy`](crate::legacy).
 pub(crate) const LEGACY: Versions = Versions::before(17);
 /// A thread group lists its threads, so an attached thread must be added.
 pub(crate) const GROUPS_LIST_THREADS: Versions = Versions::before(19);
 /// The linkers of call sites and constants take the constant's index after the caller.
-pub(crate) const LINKERS_TAKE_INDEX: Versions = Versions::before(19);
+pub(crate) const LINKERS_TAKE_INDEX: Versions = Versions::between(11, 19);
+/// Of what linking a call site throws, the VM wraps all but errors, rather than only a `LinkageError`.
+pub(crate) const CALL_SITES_PASS_ERRORS: Versions = Versions::since(9);
+/// The class of a capturing lambda shows reflection a factory method.
+pub(crate) const LAMBDA_FACTORIES: Versions = Versions::before(15);
+/// `JVM_LoadLibrary` is told whether to throw.
+pub(crate) const QUIET_LIBRARY_LOADING: Versions = Versions::since(17);
 /// `ClassLoader.findNative` takes the class and the method's name too, to check for native access (JEP 472).
 pub(crate) const CHECKED_NATIVE_ACCESS: Versions = Versions::since(24);
 /// JEP 486 has removed it.

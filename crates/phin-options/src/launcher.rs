@@ -7,6 +7,7 @@ use std::{io, vec};
 use phin_classpath::expand_wildcards;
 
 use crate::text::{after, lossy, os, read_file, split, words};
+use crate::versions::Release;
 use crate::{Action, Environment, Launch, Main, Refused, Report, Stream, argfile};
 
 const OPTIONS_VARIABLE: &str = "JDK_JAVA_OPTIONS";
@@ -128,12 +129,14 @@ impl Expansion {
 
 /// Separates the launcher's part of an expanded command line from the options for the VM.
 pub(crate) fn parse(
+    release: Release,
     arguments: Vec<Vec<u8>>,
     environment: Environment<'_>,
     report: &mut Report,
 ) -> Result<(Launch, Vec<Vec<u8>>), Refused> {
     let rest = arguments.into_iter();
-    let mut parser = Parser { rest, launch: Launch::default(), vm_options: Vec::new(), mode: Mode::Class, report };
+    let mut parser =
+        Parser { release, rest, launch: Launch::default(), vm_options: Vec::new(), mode: Mode::Class, report };
     if let Some(class_path) = environment("CLASSPATH") {
         parser.set_class_path(&class_path);
     }
@@ -153,6 +156,7 @@ enum Mode {
 }
 
 struct Parser<'a> {
+    release: Release,
     rest: vec::IntoIter<Vec<u8>>,
     launch: Launch,
     vm_options: Vec<Vec<u8>>,
@@ -166,6 +170,11 @@ impl Parser<'_> {
         while let Some(argument) = self.rest.next() {
             if !argument.starts_with(b"-") {
                 return Ok(self.run(argument));
+            }
+            if !self.release.has_modules() && matches!(&*argument, [b'-', b'-', ..] | b"-p" | b"-m" | b"-d") {
+                // The VM refuses it.
+                self.vm_options.push(argument);
+                continue;
             }
             if let Some(action) = final_action(&argument) {
                 return Ok(Some(action));
@@ -217,9 +226,11 @@ impl Parser<'_> {
                 self.pass("-Djdk.module.showModuleResolution=", b"true");
             }
             b"-server" | b"-client" => {}
+            b"-d64" if !self.release.has_modules() => {}
             b"-cs" | b"-checksource" | b"-noasyncgc" => {
                 self.report.note(format_args!("Warning: {} option is no longer supported.", lossy(&option)));
             }
+            b"-Xfuture" if !self.release.warns_of_unverified_code() => self.pass("-Xverify:", b"all"),
             b"-Xfuture" => {
                 self.report.note("Warning: -Xfuture option is deprecated and may be removed in a future release.");
                 self.pass("-Xverify:", b"all");
@@ -259,7 +270,7 @@ impl Parser<'_> {
             if !self.vm_options.iter().any(|option| after(option, CLASS_PATH_PROPERTY).is_some()) {
                 self.set_class_path(b".");
             }
-            if target.ends_with(b".java") && Path::new(&os(&target)).exists() {
+            if self.release.runs_source_files() && target.ends_with(b".java") && Path::new(&os(&target)).exists() {
                 self.mode = Mode::Source;
             }
         }

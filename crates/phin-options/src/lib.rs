@@ -14,6 +14,7 @@ mod options;
 mod report;
 mod switches;
 mod text;
+mod versions;
 mod vm;
 
 use std::ffi::OsString;
@@ -24,20 +25,34 @@ pub use log::{Decorator, LogDestination, LogEvent, LogOutput};
 pub use options::{Action, BootClassPath, JavaAgent, Launch, Main, Memory, Options, Stream, Verify};
 pub use report::{Refused, Report};
 pub use switches::{Optimise, Switches};
+use versions::Release;
 
 /// Looks up an environment variable.
 type Environment<'a> = &'a dyn Fn(&str) -> Option<Vec<u8>>;
 
 impl Options {
-    /// Parses `arguments`, which exclude the program's name. The caller prints `report` whatever the result.
+    /// As [`parse_on`](Self::parse_on) JDK 17.
     pub fn parse(
         arguments: impl IntoIterator<Item = OsString>,
         environment: impl Fn(&str) -> Option<OsString>,
         report: &mut Report,
     ) -> Result<Options, Refused> {
+        Options::parse_on(17, arguments, environment, report)
+    }
+
+    /// Parses `arguments`, which exclude the program's name, as the JDK with this feature version would. The caller
+    /// prints `report` whatever the result.
+    pub fn parse_on(
+        feature_version: u32,
+        arguments: impl IntoIterator<Item = OsString>,
+        environment: impl Fn(&str) -> Option<OsString>,
+        report: &mut Report,
+    ) -> Result<Options, Refused> {
         let environment: Environment<'_> = &|name| environment(name).map(OsString::into_vec);
-        let arguments = launcher::expand(arguments.into_iter().map(OsString::into_vec), environment, report)?;
-        let (launch, vm_options) = launcher::parse(arguments, environment, report)?;
-        vm::parse(launch, vm_options, environment, report)
+        let (release, arguments) = (Release(feature_version), arguments.into_iter().map(OsString::into_vec));
+        let arguments =
+            if release.has_modules() { launcher::expand(arguments, environment, report)? } else { arguments.collect() };
+        let (launch, vm_options) = launcher::parse(release, arguments, environment, report)?;
+        vm::parse(release, launch, vm_options, environment, report)
     }
 }

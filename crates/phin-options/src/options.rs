@@ -101,6 +101,8 @@ pub struct Memory {
     pub disable_explicit_gc: bool,
     /// `-XX:+ExitOnOutOfMemoryError`.
     pub exit_on_out_of_memory: bool,
+    /// `-XX:ParallelGCThreads`, or 1 with `-XX:+UseSerialGC`.
+    pub collector_threads: Option<u32>,
     /// Cleared by `-Xnoclassgc`.
     pub class_unloading: bool,
 }
@@ -116,6 +118,7 @@ impl Default for Memory {
             max_ram_percentage: 25.0,
             disable_explicit_gc: false,
             exit_on_out_of_memory: false,
+            collector_threads: None,
             class_unloading: true,
         }
     }

@@ -14,6 +14,8 @@ pub struct Switches {
     /// Check the whole heap at each collection.
     pub verify_heap: bool,
     pub optimise: Optimise,
+    /// Hot methods are compiled by the thread that finds them hot, as `-Xbatch` asks.
+    pub batch: bool,
     pub intrinsics: bool,
     /// Link lambdas, string concatenations, records' methods and `VarHandle` calls without asking the JDK.
     pub native_linking: bool,
@@ -41,6 +43,7 @@ impl Default for Switches {
             gc_stress: None,
             verify_heap: false,
             optimise: Optimise::Hot,
+            batch: false,
             intrinsics: true,
             native_linking: true,
             cache: true,

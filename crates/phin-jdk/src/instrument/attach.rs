@@ -123,6 +123,7 @@ fn answer(t: &mut Thread, [version, command, first, _, third]: &[Vec<u8>; 5]) ->
                 "Dynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading to launch target VM.".into(),
             );
         }
+        b"load" if !crate::versions::MODULES.apply() => Ok(format!("{}\n", load_agent(t, third)).into_bytes()),
         b"load" => Ok(format!("return code: {}\n", load_agent(t, third)).into_bytes()),
         b"properties" => serialised(t, &PROPERTIES),
         b"agentProperties" => serialised(t, &AGENT_PROPERTIES),

@@ -8,9 +8,10 @@ use phin_classpath::Jar;
 use phin_link::lookup_method;
 use phin_vm::{Handle, JResult, KnownMethod, MethodRef, Obj, Thread, Thrown, errors, vm};
 
+use super::transform::Round;
 use super::{Agent, IMPLEMENTATION};
 use crate::system::platform_string;
-use crate::versions::AGENT_WARNINGS;
+use crate::versions::{AGENT_WARNINGS, MODULES};
 
 const ENTRY: &str = "(Ljava/lang/String;Ljava/lang/String;)V";
 
@@ -83,8 +84,10 @@ pub(super) fn start(t: &mut Thread, occasion: Occasion, jar: &Path, arguments: O
         vm().loaders.append_to_boot_path(&real_jar.with_file_name("").join(OsStr::from_bytes(&path)));
     }
 
-    let module = t.new_string("java.instrument")?;
-    LOAD_MODULE.call(t, &[module.into()])?;
+    if MODULES.apply() {
+        let module = t.new_string("java.instrument")?;
+        LOAD_MODULE.call(t, &[module.into()])?;
+    }
     let cell = vm().metadata.permanent().root(Obj::NULL);
     let index = Agent::register(cell, jar.into(), can("Can-Retransform-Classes"));
     let capabilities = [index.into(), can("Can-Redefine-Classes").into(), can("Can-Set-Native-Method-Prefix").into()];
@@ -95,6 +98,8 @@ pub(super) fn start(t: &mut Thread, occasion: Occasion, jar: &Path, arguments: O
         CREATE.construct(t, &capabilities)?
     };
     cell.set(t.get(instrumentation));
+    // JDK 8 does not say when it gets an ordinary transformer.
+    Agent::with(index, |agent| agent.has_transformers[Round::Ordinary as usize] |= !MODULES.apply());
     let class = t.new_string(&String::from_utf8_lossy(class))?;
     let arguments = arguments.map_or(Ok(Handle::NULL), |arguments| platform_string(t, arguments))?;
     entry.call(t, &[instrumentation.into(), class.into(), arguments.into()])?;

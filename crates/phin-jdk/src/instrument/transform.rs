@@ -9,11 +9,16 @@ use phin_vm::loading::{Definition, package_name};
 use phin_vm::{ClassRef, Handle, JResult, KnownMethod, LoaderRef, Thread, Value};
 
 use super::{AGENTS, IMPLEMENTATION, has_agents};
+use crate::versions::{BEFORE_MODULES, Changed};
 
-static TRANSFORM: KnownMethod = KnownMethod::new(
+static TRANSFORM: Changed = Changed::new(
     IMPLEMENTATION,
     "transform",
-    "(Ljava/lang/Module;Ljava/lang/ClassLoader;Ljava/lang/String;Ljava/lang/Class;Ljava/security/ProtectionDomain;[BZ)[B",
+    BEFORE_MODULES,
+    [
+        "(Ljava/lang/ClassLoader;Ljava/lang/String;Ljava/lang/Class;Ljava/security/ProtectionDomain;[BZ)[B",
+        "(Ljava/lang/Module;Ljava/lang/ClassLoader;Ljava/lang/String;Ljava/lang/Class;Ljava/security/ProtectionDomain;[BZ)[B",
+    ],
 );
 static READ_AGENTS: KnownMethod =
     KnownMethod::new("jdk/internal/module/Modules", "transformedByAgent", "(Ljava/lang/Module;)V");
@@ -92,8 +97,11 @@ impl Subject<'_> {
         let name = self.name.map_or(Ok(Handle::NULL), |name| t.new_string_from_mutf8(name))?;
         let (loader, array) = (t.handle(self.loader.object(t)), t.new_array_of(Kind::Byte, bytes)?);
         let objects = [instrumentation, module, loader, name, self.existing, self.protection_domain, array];
-        let arguments = [&objects.map(Value::from)[..], &[(round == Round::Retransforming).into()]].concat();
-        let Some(result) = TRANSFORM.call(t, &arguments)?.object().non_null() else { return Ok(None) };
+        let mut arguments = [&objects.map(Value::from)[..], &[(round == Round::Retransforming).into()]].concat();
+        if BEFORE_MODULES.apply() {
+            arguments.remove(1);
+        }
+        let Some(result) = TRANSFORM.current().call(t, &arguments)?.object().non_null() else { return Ok(None) };
         if !module.is_null() {
             // The new code may call the agent's.
             READ_AGENTS.call(t, &[module.into()])?;

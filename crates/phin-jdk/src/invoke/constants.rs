@@ -8,7 +8,7 @@ use phin_vm::{ClassRef, Handle, JResult, KnownMethod, Thread, Thrown, Value, Ver
 use super::member_name::Member;
 use super::resolve::{Request, resolve};
 use super::{UPCALLS, types};
-use crate::versions::{Changed, LINKERS_TAKE_INDEX};
+use crate::versions::{CALL_SITES_PASS_ERRORS, Changed, LINKERS_TAKE_INDEX};
 
 const BOOTSTRAP_ERROR: &str = "java/lang/BootstrapMethodError";
 
@@ -152,7 +152,11 @@ fn boxed_constant(t: &mut Thread, version: Version, index: CpIndex) -> JResult<H
 /// JVMS 5.4.3.6: whatever is not an `Error` becomes a `BootstrapMethodError`.
 pub(super) fn wrap_failure<T>(t: &mut Thread, link: impl FnOnce(&mut Thread) -> JResult<T>) -> JResult<T> {
     link(t).map_err(|thrown| {
-        if t.pending_is(&thrown, errors::ERROR) {
+        let passes = match CALL_SITES_PASS_ERRORS.apply() {
+            true => t.pending_is(&thrown, errors::ERROR),
+            false => t.pending_is(&thrown, BOOTSTRAP_ERROR) || !t.pending_is(&thrown, errors::LINKAGE),
+        };
+        if passes {
             return thrown;
         }
         let cause = t.catch(thrown);

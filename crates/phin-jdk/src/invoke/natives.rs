@@ -29,6 +29,8 @@ pub static NATIVES: &[&NativeTable] = &[
         entry "resolve" "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;IZ)Ljava/lang/invoke/MemberName;" => resolve;
         entry "resolve" "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;Z)Ljava/lang/invoke/MemberName;"
             => |t: &mut Thread, member: Handle, caller: Handle, speculative: bool| resolve(t, member, caller, 0, speculative);
+        entry "resolve" "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;)Ljava/lang/invoke/MemberName;"
+            => |t: &mut Thread, member: Handle, caller: Handle| resolve(t, member, caller, 0, false);
         entry "objectFieldOffset" "(Ljava/lang/invoke/MemberName;)J" => object_field_offset;
         entry "staticFieldOffset" "(Ljava/lang/invoke/MemberName;)J" => static_field_offset;
         entry "staticFieldBase" "(Ljava/lang/invoke/MemberName;)Ljava/lang/Object;" => static_field_base;
@@ -39,6 +41,7 @@ pub static NATIVES: &[&NativeTable] = &[
             |t: &mut Thread, site: Handle, target: Handle| set_target(t, site, target, SeqCst);
         // The VM keeps nothing in a call site's context, and has no constants for the JDK to compare with its own.
         leaf "clearCallSiteContext" "(Ljava/lang/invoke/MethodHandleNatives$CallSiteContext;)V" => || ();
+        leaf "getConstant" "(I)I" => || 0i32;
         leaf "getNamedCon" "(I[Ljava/lang/Object;)I" => || 0i32;
     },
     &natives! { "java/lang/invoke/MethodHandle";

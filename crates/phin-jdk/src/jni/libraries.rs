@@ -12,6 +12,7 @@ use parking_lot::lock_api::RawMutex as _;
 use phin_vm::{Thread, errors, vm};
 
 use crate::boundary::{CText, Env};
+use crate::versions::QUIET_LIBRARY_LOADING;
 
 static LIBJAVA: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
 
@@ -74,7 +75,7 @@ pub fn libjava_symbol(name: &CStr) -> Option<usize> {
 unsafe extern "C" fn JVM_LoadLibrary(name: CText<'_>, throws: u8) -> *mut c_void {
     let path = Path::new(OsStr::from_bytes(name.bytes().unwrap_or_default()));
     open(path).unwrap_or_else(|error| {
-        if let Some(record) = Thread::current_record().filter(|_| throws != 0) {
+        if let Some(record) = Thread::current_record().filter(|_| throws != 0 || !QUIET_LIBRARY_LOADING.apply()) {
             let throw = |t: &mut Thread| Err(t.throw(errors::UNSATISFIED_LINK, format!("{}: {error}", path.display())));
             // SAFETY: a native method of the JDK calls this.
             unsafe { Env::of(record).enter::<()>(throw) };

@@ -15,11 +15,14 @@ use super::threads::*;
 use crate::boundary::Env;
 use crate::jni::{Function, jni, row};
 
+const VERSION_1: i32 = 0x2001_0000;
 const VERSION_2: i32 = 0x2002_0000;
 const VERSION_4: i32 = 0x2004_0000;
 /// In [`FUNCTIONS`], which is version 3: the slots of `get_allocated_bytes` and `get_total_allocated_bytes`.
 const ALLOCATED: usize = 9;
 const TOTAL_ALLOCATED: usize = 32;
+const THREAD_INFO: usize = 4;
+const DUMP_THREADS: usize = 33;
 
 /// A bit each: memory thresholds, compilation time, contention times, this thread's and others' CPU time, monitor and
 /// synchronizer usage, allocated bytes, and diagnostic commands.
@@ -69,6 +72,12 @@ extern "C" fn JVM_GetManagement(version: i32) -> *const Function {
     static ARRANGED: LazyLock<Vec<Function>> = LazyLock::new(|| {
         let mut functions = FUNCTIONS.to_vec();
         match crate::versions::management_version() {
+            VERSION_1 => {
+                let [arguments, dump] = *row![get_input_arguments, dump_whole_threads];
+                (functions[DUMP_THREADS], functions[1]) = (dump, functions[ALLOCATED]);
+                functions.remove(ALLOCATED);
+                functions.splice(THREAD_INFO..=THREAD_INFO, [FUNCTIONS[0], FUNCTIONS[THREAD_INFO], arguments]);
+            }
             VERSION_2 => functions[1] = functions.remove(ALLOCATED),
             VERSION_4 => functions.insert(ALLOCATED, FUNCTIONS[TOTAL_ALLOCATED]),
             _ => {}
@@ -80,7 +89,10 @@ extern "C" fn JVM_GetManagement(version: i32) -> *const Function {
 }
 
 extern "C" fn get_version(_: Env) -> i32 {
-    crate::versions::management_version()
+    // Version 1 has revisions, and the library asks for no more than the last.
+    const LAST_REVISION: i32 = 0x203;
+    let version = crate::versions::management_version();
+    if version == VERSION_1 { version | LAST_REVISION } else { version }
 }
 
 extern "C" fn get_optional_support(_: Env, features: &mut std::mem::MaybeUninit<u32>) -> i32 {
@@ -107,6 +119,10 @@ pub(super) static START_TIME: LazyLock<u64> =
 jni! {
     entry fn unsupported(t) -> u64 {
         Err(refuse_internals(t))
+    }
+
+    entry fn get_input_arguments(t) -> Handle {
+        crate::system::input_arguments(t)
     }
 
     entry fn dump_heap(t) -> u64 {

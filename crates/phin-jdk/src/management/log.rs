@@ -1,10 +1,10 @@
-//! `-verbose` and `-Xlog`, in the format of HotSpot's unified logging.
+//! `-verbose` and `-Xlog`, in the format of HotSpot's unified logging, or on JDK 8 in its bracketed lines.
 
 use std::ffi::CStr;
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,6 +15,7 @@ use phin_classfile::mutf8;
 use phin_heap::Scope;
 use phin_options::{Decorator, LogDestination, LogEvent, LogOutput};
 use phin_vm::loading::Source;
+use phin_vm::versions::MODULES;
 use phin_vm::{ClassRef, Event, vm};
 
 /// A bit for each kind of event that may be logged. All are set until the options have been read.
@@ -44,7 +45,7 @@ impl Sink {
 
     fn write(&mut self, event: LogEvent, message: &str) {
         let mut line = String::new();
-        for (&decorator, width) in self.output.decorators.iter().zip(&mut self.widths) {
+        for (&decorator, width) in self.output.decorators.iter().zip(&mut self.widths).filter(|_| MODULES.apply()) {
             let text = decoration(decorator, event);
             *width = text.len().max(*width);
             _ = write!(line, "[{text:width$}]");
@@ -112,8 +113,13 @@ fn note_wanted(sinks: &[Sink]) {
 }
 
 #[inline]
+fn is_wanted(event: LogEvent) -> bool {
+    WANTED.load(Relaxed) & 1 << event as u8 != 0
+}
+
+#[inline]
 fn log(event: LogEvent, message: impl Fn() -> String) {
-    if WANTED.load(Relaxed) & 1 << event as u8 != 0 {
+    if is_wanted(event) {
         let mut sinks = SINKS.lock();
         sinks.iter_mut().filter(|sink| sink.output.events.contains(&event)).for_each(|s| s.write(event, &message()));
     }
@@ -139,18 +145,44 @@ pub(super) fn set_verbose(events: &[LogEvent], on: bool) {
 }
 
 fn describe_load(class: ClassRef, source: Source<'_>) -> String {
-    let source = match source {
-        Source::Image(module) => format!("jrt:/{module}"),
-        Source::BootPath(path) => path.display().to_string(),
-        Source::Stated(text) => mutf8::to_string_lossy(text).into_owned(),
-        Source::Unknown => "__JVM_DefineClass__".into(),
+    let source = match (vm().loaders.boot_location(source), source) {
+        (Some(path), _) => path.display().to_string(),
+        (_, Source::Image(module)) => format!("jrt:/{module}"),
+        (_, Source::Stated(text)) => mutf8::to_string_lossy(text).into_owned(),
+        _ => "__JVM_DefineClass__".into(),
     };
-    format!("{class:?} source: {source}")
+    if MODULES.apply() { format!("{class:?} source: {source}") } else { format!("[Loaded {class:?} from {source}]") }
+}
+
+/// JDK 8 names each of the boot loader's jars before the first class from it.
+fn report_opening(source: Source<'_>) {
+    static OPENED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    if is_wanted(LogEvent::ClassLoad)
+        && !MODULES.apply()
+        && let (Some(path), mut opened) = (vm().loaders.boot_location(source), OPENED.lock())
+        && opened.iter().all(|other| other != path)
+        && path.is_file()
+    {
+        opened.push(path.to_owned());
+        log(LogEvent::ClassLoad, || format!("[Opened {}]", path.display()));
+    }
 }
 
 pub(super) fn report(event: Event<'_>) {
     match event {
-        Event::ClassLoaded { class, source } => log(LogEvent::ClassLoad, || describe_load(class, source)),
+        Event::ClassLoaded { class, source } => {
+            report_opening(source);
+            log(LogEvent::ClassLoad, || describe_load(class, source));
+        }
+        Event::ClassUnloaded(class) if !MODULES.apply() => {
+            log(LogEvent::ClassUnload, || format!("[Unloading class {class:?} {:#018x}]", class.address()));
+        }
+        Event::Collected { collection, cause, .. } if !MODULES.apply() => log(LogEvent::Gc, || {
+            let scope = if collection.scope == Scope::Full { "Full GC" } else { "GC" };
+            let sizes = [collection.used_before, collection.used_after, vm().heap.statistics().committed()];
+            let ([before, after, committed], pause) = (sizes.map(|bytes| bytes >> 10), collection.pause.as_secs_f64());
+            format!("[{scope} ({cause})  {before}K->{after}K({committed}K), {pause:.7} secs]")
+        }),
         Event::ClassUnloaded(class) => {
             log(LogEvent::ClassUnload, || format!("unloading class {class:?} {:#018x}", class.address()));
         }

@@ -125,6 +125,10 @@ jni! {
         new_infos(t, ids, depth, monitors != 0, synchronizers != 0)
     }
 
+    entry fn dump_whole_threads(t, ids: Handle, monitors: u8, synchronizers: u8) -> Handle {
+        new_infos(t, ids, -1, monitors != 0, synchronizers != 0)
+    }
+
     entry fn find_monitor_deadlocks(t) -> Handle {
         deadlocked_threads(t, false)
     }

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use phin_vm::execution::NativeTable;
+use phin_vm::versions::modern_name;
 use phin_vm::{ClassRef, Handle, JResult, MethodRef, Obj, Thread, errors, natives};
 
 use super::{class_array, export, mirror_or_null};
@@ -26,7 +27,7 @@ export! {
 
 fn is_accessor(class: ClassRef, base: &[u8]) -> bool {
     (class.is_magic_accessor() || class.name().starts_with(b"jdk/internal/reflect/"))
-        && class.lineage().any(|class| class.name() == base)
+        && class.lineage().any(|class| modern_name(class.name()) == base)
 }
 
 /// Whether the method merely passes on a reflective call or that of a method handle.

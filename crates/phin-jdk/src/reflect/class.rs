@@ -104,7 +104,7 @@ fn superclass(t: &mut Thread, class: Handle) -> JResult<Handle> {
 }
 
 /// The interned name, which the mirror keeps.
-pub(super) fn name(t: &mut Thread, mirror: Handle) -> JResult<Handle> {
+pub fn name(t: &mut Thread, mirror: Handle) -> JResult<Handle> {
     if let Some(name) = t.get(mirror).reference(&NAME).non_null() {
         return Ok(t.handle(name));
     }

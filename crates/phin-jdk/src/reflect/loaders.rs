@@ -88,6 +88,11 @@ fn location_of(package: &Package) -> Option<&[u8]> {
     package.module().and_then(|module| module.location()).map(str::as_bytes).or(path)
 }
 
+/// JDK 8 ends the name of a package with a slash.
+fn package_suffix() -> &'static [u8] {
+    if crate::versions::MODULES.apply() { b"" } else { b"/" }
+}
+
 pub(super) fn assertion_status(t: &mut Thread, class: Handle) -> JResult<bool> {
     let class = t.class_of_mirror(class);
     Ok(class.file().is_some() && vm().options.assertions.enabled(class.name(), class.loader().is_boot()))
@@ -134,14 +139,15 @@ jvm! {
 
     /// Where the boot loader found the classes of a package.
     fn JVM_GetSystemPackage(t, name: Handle) -> Handle {
-        let package = LoaderRef::boot().lookup_package(&t.get(name).to_mutf8());
+        let name = t.get(name).to_mutf8();
+        let package = name.strip_suffix(package_suffix()).and_then(|name| LoaderRef::boot().lookup_package(name));
         string_or_null(t, package.as_deref().and_then(location_of))
     }
 
     fn JVM_GetSystemPackages(t) -> Handle {
         let packages = LoaderRef::boot().packages();
         let used = packages.iter().filter(|package| location_of(package).is_some() && !package.name().is_empty());
-        string_array(t, &used.map(|package| package.name()).collect::<Vec<_>>())
+        string_array(t, &used.map(|package| [package.name(), package_suffix()].concat()).collect::<Vec<_>>())
     }
 
     fn JVM_DesiredAssertionStatus(t, _unused: Handle, class: Handle) -> bool {

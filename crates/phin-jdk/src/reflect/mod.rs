@@ -19,12 +19,13 @@ mod stack_walk;
 mod widening;
 
 pub use callers::is_go_between;
+pub use class::name as class_name;
 pub use loaders::{class_for_name, define_class, define_class_in};
 pub use members::{field_of, is_trusted_final, method_of, new_executable, new_field};
 use phin_vm::execution::NativeTable;
 use phin_vm::{ClassRef, Handle, JResult, KnownField, Reference, Thread, Thrown, classes, errors};
 pub use security::{check_package_access, has_security_manager};
-pub use stack_trace::stack_trace_elements;
+pub use stack_trace::{new_trace_element, stack_trace_elements};
 
 pub static NATIVES: &[&NativeTable] = &[
     &array::NATIVES,
@@ -73,7 +74,7 @@ fn string_array<S: AsRef<[u8]>>(t: &mut Thread, texts: &[S]) -> JResult<Handle> 
     t.new_object_array(string, texts, |t, text| t.new_string_from_mutf8(text.as_ref()))
 }
 
-fn mirror_or_null(t: &Thread, class: Option<ClassRef>) -> Handle {
+pub(crate) fn mirror_or_null(t: &Thread, class: Option<ClassRef>) -> Handle {
     class.map_or(Handle::NULL, |class| t.mirror(class))
 }
 
@@ -86,21 +87,21 @@ fn interned_or_null(t: &mut Thread, text: Option<&[u8]>) -> JResult<Handle> {
 }
 
 /// A class's or package's name with slashes, from a string with dots.
-fn internal_name(t: &Thread, dotted: Handle) -> Vec<u8> {
+pub(crate) fn internal_name(t: &Thread, dotted: Handle) -> Vec<u8> {
     let mut name = t.get(dotted).to_mutf8();
     name.iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = b'/');
     name
 }
 
-fn require(t: &mut Thread, object: Handle) -> JResult<Handle> {
+pub(crate) fn require(t: &mut Thread, object: Handle) -> JResult<Handle> {
     object.non_null().ok_or_else(|| t.throw_null_pointer())
 }
 
 /// The class of a mirror that Java code may have left null.
-fn require_class(t: &mut Thread, mirror: Handle) -> JResult<ClassRef> {
+pub(crate) fn require_class(t: &mut Thread, mirror: Handle) -> JResult<ClassRef> {
     require(t, mirror).map(|mirror| t.class_of_mirror(mirror))
 }
 
-fn throw_illegal_argument(t: &mut Thread) -> Thrown {
+pub(crate) fn throw_illegal_argument(t: &mut Thread) -> Thrown {
     t.throw_with(errors::ILLEGAL_ARGUMENT, None, Handle::NULL)
 }

@@ -6,6 +6,7 @@ use phin_vm::execution::{JavaFrame, NativeTable};
 use phin_vm::{Handle, JResult, KnownClass, KnownField, MethodRef, Obj, Reference, Thread, natives, vm};
 
 use super::{class, export, fill, interned_or_null, require};
+use crate::versions::MODULES;
 
 const ELEMENT: &str = "java/lang/StackTraceElement";
 const UNKNOWN_LINE: i32 = -1;
@@ -50,8 +51,10 @@ pub(super) fn describe_frame(t: &mut Thread, element: Handle, method: MethodRef,
         fill(t, element, &MODULE_VERSION, |t| interned_or_null(t, module.version().map(mutf8::from_str).as_deref()))?;
     }
     let (element, loader) = (t.get(element), holder.loader().object(t).non_null());
-    element.set_reference(&CLASS, holder.mirror(t));
-    element.set_reference(&LOADER_NAME, loader.map_or(Obj::NULL, |loader| loader.reference(&NAME_OF_LOADER)));
+    if MODULES.apply() {
+        element.set_reference(&CLASS, holder.mirror(t));
+        element.set_reference(&LOADER_NAME, loader.map_or(Obj::NULL, |loader| loader.reference(&NAME_OF_LOADER)));
+    }
     let line = declaration.code().and_then(|code| code.line_of(bci)).map_or(UNKNOWN_LINE, i32::from);
     element.set(&LINE, if method.flags().is_native() { NATIVE_LINE } else { line });
     Ok(())
@@ -62,10 +65,13 @@ pub fn stack_trace_elements(t: &mut Thread, frames: &[JavaFrame]) -> JResult<Han
     // The frames may be another thread's, and may be gone by the next collection.
     let _loaded: Vec<_> = frames.iter().map(|frame| frame.method.class().unit().pin()).collect();
     let class = ELEMENT_CLASS.initialised(t)?;
-    t.new_object_array(class, frames, |t, frame| {
-        let element = t.new_instance(class)?;
-        describe_frame(t, element, frame.method, frame.bci).map(|()| element)
-    })
+    t.new_object_array(class, frames, |t, frame| new_trace_element(t, frame.method, frame.bci))
+}
+
+pub fn new_trace_element(t: &mut Thread, method: MethodRef, bci: usize) -> JResult<Handle> {
+    let class = ELEMENT_CLASS.initialised(t)?;
+    let element = t.new_instance(class)?;
+    describe_frame(t, element, method, bci).map(|()| element)
 }
 
 fn describe_backtrace(t: &mut Thread, elements: Handle, throwable: Handle) -> JResult<()> {

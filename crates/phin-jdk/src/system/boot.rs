@@ -9,11 +9,12 @@ use phin_classpath::Jdk;
 use phin_options::Options;
 use phin_vm::exception::Backtrace;
 use phin_vm::thread::STACK_RESERVE;
+use phin_vm::versions::running_name;
 use phin_vm::{Handle, JResult, KnownClass, KnownField, KnownMethod, Obj, Reference, Thread, Vm, classes, vm};
 
 use super::{archive, first_thread, lifecycle, machine, signals};
 use crate::boundary::Env;
-use crate::versions::{Changed, REFLECTION_ON_HANDLES, SECURITY_MANAGER};
+use crate::versions::{Changed, MODULES, REFLECTION_ON_HANDLES, SECURITY_MANAGER};
 use crate::{host, jni};
 
 pub(crate) const DEFAULT_STACK: u64 = 1 << 20;
@@ -28,6 +29,7 @@ static CAUSE: KnownField<Reference> = KnownField::new("java/lang/Throwable", "ca
 static PHASE_1: KnownMethod = KnownMethod::new(SYSTEM, "initPhase1", "()V");
 static PHASE_2: KnownMethod = KnownMethod::new(SYSTEM, "initPhase2", "(ZZ)I");
 static PHASE_3: KnownMethod = KnownMethod::new(SYSTEM, "initPhase3", "()V");
+static ONLY_PHASE: KnownMethod = KnownMethod::new(SYSTEM, "initializeSystemClass", "()V");
 static SYSTEM_GROUP: KnownMethod = KnownMethod::new(GROUP, "<init>", "()V");
 static CHILD_GROUP: Changed = Changed::new(
     GROUP,
@@ -37,7 +39,7 @@ static CHILD_GROUP: Changed = Changed::new(
 );
 static HANDLE_NATIVES: KnownClass = KnownClass::new("java/lang/invoke/MethodHandleNatives");
 static UNSAFE_CONSTANTS: KnownClass = KnownClass::new("jdk/internal/misc/UnsafeConstants");
-/// The library counts on its VM to have initialised these before the first phase.
+/// The library counts on its VM to have initialised these before the first phase. JDK 8 lacks the first.
 static EARLY: [KnownClass; 3] = [
     KnownClass::new("java/lang/Module"),
     KnownClass::new("java/lang/reflect/Method"),
@@ -107,7 +109,8 @@ fn load_first_classes(t: &mut Thread) -> JResult<()> {
 
 fn start_library(t: &mut Thread) -> JResult<()> {
     classes::STRING.initialised(t)?;
-    PHASE_1.resolve(t)?;
+    let first_phase = if MODULES.apply() { &PHASE_1 } else { &ONLY_PHASE };
+    first_phase.resolve(t)?;
     classes::CLASS.initialised(t)?;
     if !crate::versions::LEGACY.apply() {
         set_unsafe_constants(t)?;
@@ -118,13 +121,28 @@ fn start_library(t: &mut Thread) -> JResult<()> {
     let main = CHILD_GROUP.current().construct(t, &arguments[usize::from(!SECURITY_MANAGER.apply())..])?;
     lifecycle::become_main_thread(t, main, name)?;
     t.prepare_errors()?;
-    EARLY.iter().try_for_each(|class| class.initialised(t).map(drop))?;
+    EARLY[usize::from(!MODULES.apply())..].iter().try_for_each(|class| class.initialised(t).map(drop))?;
     lap("core classes");
 
     first_thread::set_locale();
-    PHASE_1.call(t, &[])?;
+    first_phase.call(t, &[])?;
     signals::enable(t);
     lap("phase 1");
+    if MODULES.apply() {
+        start_modules(t)?;
+    } else {
+        SYSTEM_LOADER.call(t, &[])?;
+        lap("loaders");
+    }
+    crate::instrument::start_agents(t)?;
+    if vm().options.management_agent {
+        start_management_agent(t)?;
+    }
+    Ok(())
+}
+
+/// The second phase builds the boot layer, and the third the system loader and any security manager.
+fn start_modules(t: &mut Thread) -> JResult<()> {
     t.restart_identity_hashes(MODULE_HASHES);
     if PHASE_2.call(t, &[false.into(), vm().logs("boot").into()])?.int() != 0 || !archive::finish(t)? {
         // The library has said why.
@@ -138,10 +156,6 @@ fn start_library(t: &mut Thread) -> JResult<()> {
     }
     PHASE_3.call(t, &[])?;
     lap("phase 3");
-    crate::instrument::start_agents(t)?;
-    if vm().options.management_agent {
-        start_management_agent(t)?;
-    }
     Ok(())
 }
 
@@ -159,7 +173,7 @@ fn set_unsafe_constants(t: &mut Thread) -> JResult<()> {
 
 fn start_management_agent(t: &mut Thread) -> JResult<()> {
     let loader = SYSTEM_LOADER.call(t, &[])?.object();
-    let agent = t.load_class(phin_vm::LoaderRef::of(t.get(loader)), b"jdk/internal/agent/Agent")?;
+    let agent = t.load_class(phin_vm::LoaderRef::of(t.get(loader)), running_name(b"jdk/internal/agent/Agent"))?;
     t.initialise(agent)?;
     agent.declared_method(b"startAgent", b"()V").into_iter().try_for_each(|start| t.invoke(start, &[]).map(drop))
 }

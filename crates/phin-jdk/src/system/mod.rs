@@ -13,8 +13,8 @@ mod runtime;
 mod signals;
 mod superseded;
 mod threads;
-mod unsafe_access;
-mod unsafe_classes;
+pub(crate) mod unsafe_access;
+pub(crate) mod unsafe_classes;
 mod virtual_threads;
 
 pub(crate) use boot::DEFAULT_STACK;
@@ -25,7 +25,6 @@ pub(crate) use lifecycle::{attach_current_thread, destroy_vm, detach_current_thr
 use phin_vm::execution::NativeTable;
 pub(crate) use properties::{input_arguments, platform_string};
 pub(crate) use threads::live_threads;
-pub(crate) use unsafe_access::UNSAFE as UNSAFE_ACCESS;
 
 pub(crate) static NATIVES: &[&NativeTable] = &[
     &objects::OBJECT,

@@ -2,15 +2,19 @@
 
 use std::ffi::{CString, OsStr, OsString, c_char};
 use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use phin_vm::{Handle, JResult, KnownMethod, Thread, classes, vm};
 
 use super::archive;
 use crate::boundary::{Env, jvm};
+use crate::versions::MODULES;
 
-const LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib";
+const PACKAGES: &str = "/usr/java/packages/lib";
+const LIBRARY_PATH: &str = ":/usr/lib64:/lib64:/lib:/usr/lib";
 /// Debian and Ubuntu build their JDKs to look where they install JNI libraries.
-const DEBIAN_LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/usr/lib/jni:/lib:/usr/lib";
+const DEBIAN_LIBRARY_PATH: &str =
+    ":/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/usr/lib/jni:/lib:/usr/lib";
 
 static PUT: KnownMethod =
     KnownMethod::new("java/util/Properties", "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
@@ -20,32 +24,46 @@ fn library_path() -> OsString {
     if !path.is_empty() {
         path.push(":");
     }
-    path.push(if matches!(vm().jdk.release("IMPLEMENTOR"), Some("Debian" | "Ubuntu")) {
-        DEBIAN_LIBRARY_PATH
-    } else {
-        LIBRARY_PATH
-    });
+    let is_debian = matches!(vm().jdk.release("IMPLEMENTOR"), Some("Debian" | "Ubuntu"));
+    path.push(if MODULES.apply() { PACKAGES } else { "/usr/java/packages/lib/amd64" });
+    path.push(if is_debian { DEBIAN_LIBRARY_PATH } else { LIBRARY_PATH });
     path
+}
+
+fn properties_of_release() -> Vec<(&'static str, OsString)> {
+    let (jdk, specification) = (&vm().jdk, "java.vm.specification.version");
+    if MODULES.apply() {
+        return vec![(specification, jdk.feature_version().to_string().into()), ("jdk.debug", "release".into())];
+    }
+    let (lib, joined) = (jdk.runtime_home().join("lib"), |paths: &[PathBuf]| {
+        paths.iter().map(|path| path.as_os_str()).collect::<Vec<_>>().join(OsStr::new(":"))
+    });
+    vec![
+        (specification, "1.8".into()),
+        ("sun.boot.class.path", joined(vm().loaders.boot_class_path())),
+        ("java.ext.dirs", joined(&[lib.join("ext"), Path::new(PACKAGES).join("ext")])),
+        ("java.endorsed.dirs", lib.join("endorsed").into()),
+        // This stands for the size of the heap.
+        ("sun.nio.MaxDirectMemorySize", "-1".into()),
+    ]
 }
 
 fn properties() -> Vec<(OsString, OsString)> {
     let (jdk, options) = (&vm().jdk, &vm().options);
-    let own: [(&str, OsString); 12] = [
+    let own: [(&str, OsString); 10] = [
         ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
         ("java.vm.specification.vendor", "Oracle Corporation".into()),
-        ("java.vm.specification.version", jdk.feature_version().to_string().into()),
         ("java.vm.name", "phin 64-Bit Server VM".into()),
         ("java.vm.vendor", "phin".into()),
         // Programs take this for the version of Java.
         ("java.vm.version", jdk.runtime_version().into()),
         ("java.vm.info", concat!("phin ", env!("CARGO_PKG_VERSION")).into()),
-        ("jdk.debug", "release".into()),
         ("sun.management.compiler", "phin Tiered Compilers".into()),
-        ("java.home", jdk.home().into()),
+        ("java.home", jdk.runtime_home().into()),
         ("sun.boot.library.path", jdk.library_folder().into()),
         ("java.library.path", library_path()),
     ];
-    let defaults = own.into_iter().filter(|(name, _)| options.property(name).is_none());
+    let defaults = own.into_iter().chain(properties_of_release()).filter(|(name, _)| options.property(name).is_none());
     let given = options.properties.iter().filter(|(name, _)| !archive::is_deferred(name));
     defaults.map(|(name, value)| (name.into(), value)).chain(given.cloned()).collect()
 }

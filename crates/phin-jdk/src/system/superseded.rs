@@ -24,6 +24,7 @@ unreachable_exports! { "whose native method is built into phin":
     JVM_VirtualThreadHideFrames JVM_VirtualThreadMount JVM_VirtualThreadStart JVM_VirtualThreadUnmount
     JVM_CreateThreadSnapshot JVM_GetCDSConfigStatus JVM_NeedsClassInitBarrierForCDS JVM_SleepNanos
     JVM_Clone JVM_CountStackFrames JVM_DoPrivileged JVM_IsInterrupted JVM_MonitorNotify JVM_MonitorNotifyAll JVM_MonitorWait
+    JVM_GetClassName JVM_GetComponentType JVM_GetStackTraceDepth JVM_GetStackTraceElement
     JVM_TakeVirtualThreadListToUnblock JVM_VirtualThreadDisableSuspend JVM_VirtualThreadPinnedEvent
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::fence;
 
 use phin_heap::{Ref, Scalar};
-use phin_vm::execution::NativeTable;
+use phin_vm::execution::{NativeTable, access_raw_memory};
 use phin_vm::{Handle, JResult, Obj, Thread, natives};
 
 /// The `Unsafe` itself.
@@ -79,7 +79,7 @@ fn address<T>(base: Obj<'_>, offset: i64) -> *mut T {
     base.raw().address().wrapping_add(offset as usize) as *mut T
 }
 
-fn get<T: Copy>(_: This<'_>, base: Obj<'_>, offset: i64) -> T {
+pub(crate) fn get<T: Copy>(_: This<'_>, base: Obj<'_>, offset: i64) -> T {
     // SAFETY: see the module's comment.
     unsafe { address::<T>(base, offset).read_unaligned() }
 }
@@ -88,7 +88,7 @@ fn get_boolean(this: This<'_>, base: Obj<'_>, offset: i64) -> bool {
     get::<u8>(this, base, offset) != 0
 }
 
-fn put<T: Copy, const VOLATILE: bool>(_: This<'_>, base: Obj<'_>, offset: i64, value: T) {
+pub(crate) fn put<T: Copy, const VOLATILE: bool>(_: This<'_>, base: Obj<'_>, offset: i64, value: T) {
     // SAFETY: see the module's comment.
     unsafe { address::<T>(base, offset).write_unaligned(value) };
     if VOLATILE {
@@ -124,28 +124,28 @@ fn compare_and_set_reference<'t>(this: This<'t>, base: Obj<'t>, offset: i64, exp
     exchange_reference(this, base, offset, expected, new) == expected
 }
 
-fn reallocate(_: This<'_>, address: i64, bytes: i64) -> i64 {
+pub(crate) fn reallocate(_: This<'_>, address: i64, bytes: i64) -> i64 {
     // SAFETY: see the module's comment.
     unsafe { libc::realloc(address as *mut _, bytes as usize) as i64 }
 }
 
-fn free(_: This<'_>, address: i64) {
+pub(crate) fn free(_: This<'_>, address: i64) {
     // SAFETY: see the module's comment.
     unsafe { libc::free(address as *mut _) }
 }
 
-fn set_memory(_: This<'_>, base: Obj<'_>, offset: i64, bytes: i64, value: i8) {
+pub(crate) fn set_memory(_: This<'_>, base: Obj<'_>, offset: i64, bytes: i64, value: i8) {
     // SAFETY: see the module's comment.
     unsafe { address::<u8>(base, offset).write_bytes(value as u8, bytes as usize) }
 }
 
-fn copy_memory(_: This<'_>, from: Obj<'_>, from_offset: i64, to: Obj<'_>, to_offset: i64, bytes: i64) {
+pub(crate) fn copy_memory(_: This<'_>, from: Obj<'_>, from_offset: i64, to: Obj<'_>, to_offset: i64, bytes: i64) {
     // SAFETY: see the module's comment.
     unsafe { address::<u8>(to, to_offset).copy_from(address(from, from_offset), bytes as usize) }
 }
 
 #[allow(clippy::too_many_arguments)]
-fn copy_swapped(
+pub(crate) fn copy_swapped(
     t: &mut Thread,
     this: Handle,
     from: Handle,
@@ -155,10 +155,12 @@ fn copy_swapped(
     bytes: i64,
     size: i64,
 ) -> JResult<()> {
-    copy_memory(t.get(this), t.get(from), from_offset, t.get(to), to_offset, bytes);
-    // SAFETY: these are the bytes that were just written.
-    let copied = unsafe { std::slice::from_raw_parts_mut(address::<u8>(t.get(to), to_offset), bytes as usize) };
-    copied.chunks_exact_mut(size as usize).for_each(<[u8]>::reverse);
+    access_raw_memory(&mut || {
+        copy_memory(t.get(this), t.get(from), from_offset, t.get(to), to_offset, bytes);
+        // SAFETY: these are the bytes that were just written.
+        let copied = unsafe { std::slice::from_raw_parts_mut(address::<u8>(t.get(to), to_offset), bytes as usize) };
+        copied.chunks_exact_mut(size as usize).for_each(<[u8]>::reverse);
+    });
     Ok(())
 }
 

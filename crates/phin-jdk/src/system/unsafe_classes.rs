@@ -6,9 +6,9 @@ use phin_abi::object::ARRAY_DATA;
 use phin_vm::execution::NativeTable;
 use phin_vm::{ClassRef, FieldRef, Handle, JResult, Obj, Thread, classes, errors, natives, vm};
 
-use crate::reflect;
+use crate::reflect::{self, require, require_class};
 
-pub(super) static UNSAFE: NativeTable = natives! { "jdk/internal/misc/Unsafe";
+pub(crate) static UNSAFE: NativeTable = natives! { "jdk/internal/misc/Unsafe";
     leaf "registerNatives" "()V" => || ();
     entry "objectFieldOffset0" "(Ljava/lang/reflect/Field;)J" => |t: &mut Thread, _: Handle, field: Handle| offset(t, field, false);
     entry "staticFieldOffset0" "(Ljava/lang/reflect/Field;)J" => |t: &mut Thread, _: Handle, field: Handle| offset(t, field, true);
@@ -16,8 +16,8 @@ pub(super) static UNSAFE: NativeTable = natives! { "jdk/internal/misc/Unsafe";
     entry "staticFieldBase0" "(Ljava/lang/reflect/Field;)Ljava/lang/Object;" => static_base;
     entry "arrayBaseOffset0" "(Ljava/lang/Class;)I" => |t: &mut Thread, _: Handle, class: Handle| array_class(t, class).map(|_| ARRAY_DATA);
     entry "arrayIndexScale0" "(Ljava/lang/Class;)I" => index_scale;
-    leaf "shouldBeInitialized0" "(Ljava/lang/Class;)Z" => |_: Obj<'_>, class: Obj<'_>| !class.mirrored_class().is_initialised();
-    entry "ensureClassInitialized0" "(Ljava/lang/Class;)V" => |t: &mut Thread, _: Handle, class: Handle| t.initialise(t.class_of_mirror(class));
+    entry "shouldBeInitialized0" "(Ljava/lang/Class;)Z" => |t: &mut Thread, _: Handle, class: Handle| Ok(!require_class(t, class)?.is_initialised());
+    entry "ensureClassInitialized0" "(Ljava/lang/Class;)V" => |t: &mut Thread, _: Handle, class: Handle| require_class(t, class).and_then(|class| t.initialise(class));
     entry "allocateInstance" "(Ljava/lang/Class;)Ljava/lang/Object;" => allocate_instance;
     entry "defineClass0" "(Ljava/lang/String;[BIILjava/lang/ClassLoader;Ljava/security/ProtectionDomain;)Ljava/lang/Class;" => define_class;
     entry "throwException" "(Ljava/lang/Throwable;)V" => throw;
@@ -27,7 +27,7 @@ pub(super) static UNSAFE: NativeTable = natives! { "jdk/internal/misc/Unsafe";
 };
 
 fn field(t: &mut Thread, field: Handle, is_static: bool) -> JResult<FieldRef> {
-    let field = reflect::field_of(t.get(field));
+    let field = require(t, field).map(|field| reflect::field_of(t.get(field)))?;
     if field.flags().is_static() == is_static {
         Ok(field)
     } else {
@@ -50,7 +50,7 @@ fn offset_by_name(t: &mut Thread, _: Handle, class: Handle, name: Handle) -> JRe
 }
 
 fn array_class(t: &mut Thread, mirror: Handle) -> JResult<ClassRef> {
-    let class = t.class_of_mirror(mirror);
+    let class = require_class(t, mirror)?;
     if class.is_array() {
         Ok(class)
     } else {
@@ -63,8 +63,7 @@ fn index_scale(t: &mut Thread, _: Handle, mirror: Handle) -> JResult<i32> {
 }
 
 fn allocate_instance(t: &mut Thread, _: Handle, mirror: Handle) -> JResult<Handle> {
-    let mirror = mirror.non_null().ok_or_else(|| t.throw_null_pointer())?;
-    let class = t.class_of_mirror(mirror);
+    let class = require_class(t, mirror)?;
     if Some(class) == classes::CLASS.lookup() {
         return Err(t.throw("java/lang/IllegalAccessException", class.external_name()));
     }
@@ -87,6 +86,7 @@ fn define_class(
     loader: Handle,
     domain: Handle,
 ) -> JResult<Handle> {
+    require(t, bytes)?;
     let range = start as usize..(start as usize).wrapping_add(length as usize);
     let Some(bytes) = t.get(bytes).elements::<u8>().get(range).map(<[u8]>::to_vec) else {
         return Err(t.throw_with(errors::ARRAY_INDEX, None, Handle::NULL));

@@ -35,6 +35,10 @@ impl FlagState {
         }
     }
 
+    pub fn is_serial(&self) -> bool {
+        COLLECTORS.iter().zip(self.collectors).any(|(&name, is_chosen)| is_chosen && name == "UseSerialGC")
+    }
+
     pub fn collector_count(&self) -> usize {
         self.collectors.iter().filter(|&&is_chosen| is_chosen).count()
     }
@@ -112,7 +116,11 @@ impl Parser<'_> {
             _ => split(setting, b'='),
         };
         let (name, setting) = (lossy(name), lossy(setting));
-        let Some((flag_type, lock)) = flag_table::lookup(&name) else {
+        if self.release.ignores_flag(&name) {
+            self.warn(format_args!("ignoring option {setting}; support was removed in 8.0"));
+            return Ok(());
+        }
+        let Some((flag_type, lock)) = flag_table::lookup(&name, self.release) else {
             return self.unrecognised(format_args!("Unrecognized VM option '{setting}'"));
         };
         if let Some((kind, key)) = self.locked(lock) {
@@ -138,6 +146,8 @@ impl Parser<'_> {
         }
         match value {
             Value::Bool(true) if matches!(&*name, "PrintGC" | "PrintGCDetails") => self.log(b"gc")?,
+            Value::Bool(true) if name == "TraceClassLoading" => self.log(b"class+load")?,
+            Value::Bool(true) if name == "TraceClassUnloading" => self.log(b"class+unload")?,
             Value::Bool(is_on) => self.set_bool(&name, is_on),
             Value::Integer(number) => self.set_integer(&name, u64::try_from(number).unwrap_or(0)),
             Value::Double(share) if name == "MaxRAMPercentage" => self.options.memory.max_ram_percentage = share,
@@ -189,6 +199,7 @@ impl Parser<'_> {
             "MaxRAM" => options.memory.max_ram = positive,
             "MaxRAMFraction" => options.memory.max_ram_percentage = 100.0 / number as f64,
             "MaxJavaStackTraceDepth" => options.max_stack_trace_depth = narrow,
+            "ParallelGCThreads" => options.memory.collector_threads = positive.map(|_| narrow),
             "ActiveProcessorCount" => options.processor_count = positive.map(|_| narrow),
             // Levels 1 to 3 ask for code that compiles quickly, and both of phin's compilers are quick.
             "TieredStopAtLevel" if number == 0 => options.switches.optimise = Optimise::Never,

@@ -8,7 +8,8 @@ mod sources;
 use std::fmt::Display;
 
 use crate::text::{after, lossy, os, paths, size, split};
-use crate::{Environment, JavaAgent, Launch, Optimise, Options, Refused, Report, Verify, log};
+use crate::versions::Release;
+use crate::{BootClassPath, Environment, JavaAgent, Launch, Optimise, Options, Refused, Report, Verify, log};
 use flags::FlagState;
 use properties::Properties;
 
@@ -21,6 +22,7 @@ const MIN_HEAP: u64 = 2 << 20;
 const UNREPORTED: [&str; 3] = ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
 
 pub(crate) fn parse(
+    release: Release,
     launch: Launch,
     command_line: Vec<Vec<u8>>,
     environment: Environment<'_>,
@@ -28,7 +30,8 @@ pub(crate) fn parse(
 ) -> Result<Options, Refused> {
     let all = sources::gather(command_line, environment, report)?;
     let options = Options { launch, ..Options::default() };
-    let mut parser = Parser { options, properties: Properties::new(), flags: FlagState::new(&all), report };
+    let mut parser =
+        Parser { release, options, properties: Properties::new(release), flags: FlagState::new(&all), report };
     for option in &all {
         if parser.options.switches.apply(option).map_err(|error| parser.report.fatal(error))? {
             continue;
@@ -39,11 +42,15 @@ pub(crate) fn parse(
         parser.option(option)?;
     }
     parser.check_heap()?;
+    if parser.flags.is_serial() {
+        parser.options.memory.collector_threads = Some(1);
+    }
     parser.finish_properties();
     Ok(parser.options)
 }
 
 struct Parser<'a> {
+    release: Release,
     options: Options,
     properties: Properties,
     flags: FlagState,
@@ -55,18 +62,25 @@ impl Parser<'_> {
         if let Some(definition) = after(option, "-D") {
             return self.define(definition);
         }
-        if self.options.assertions.apply(option) || self.module_option(option)? || self.size_option(option)? {
+        let has_modules = self.release.has_modules();
+        if self.options.assertions.apply(option)
+            || has_modules && self.module_option(option)?
+            || self.size_option(option)?
+        {
             return Ok(());
         }
         match split(option, b':') {
             (b"-XX", Some(flag)) => self.flag(flag)?,
-            (b"--enable-preview", None) => self.options.enable_preview = true,
+            (b"--enable-preview", None) if has_modules => self.options.enable_preview = true,
             (b"-verbose", None | Some(b"class")) => self.log(b"class+load,class+unload")?,
             (b"-verbose", Some(b"gc")) => self.log(b"gc")?,
-            (b"-Xlog", configuration) => self.log(configuration.unwrap_or_default())?,
+            (b"-Xlog", configuration) if has_modules => self.log(configuration.unwrap_or_default())?,
             (b"-Xloggc", Some(file)) => self.log(&[b"gc:\"", file, b"\""].concat())?,
             (b"-Xverify", None | Some(b"all")) => self.options.verify = Verify::All,
             (b"-Xverify", Some(b"remote")) => self.options.verify = Verify::Remote,
+            (b"-Xverify", Some(b"none")) if !self.release.warns_of_unverified_code() => {
+                self.options.verify = Verify::None
+            }
             (b"-Xverify", Some(b"none")) => {
                 self.options.verify = Verify::None;
                 self.warn(
@@ -78,6 +92,13 @@ impl Parser<'_> {
                 self.unrecognised(format_args!("Unrecognized verification option: {}", lossy(option)))?
             }
             (b"-Xbootclasspath/a", Some(list)) => self.options.boot_class_path.appended.extend(paths(list)),
+            (b"-Xbootclasspath/p", Some(list)) if !has_modules => {
+                self.options.boot_class_path.prepended.splice(0..0, paths(list));
+            }
+            (b"-Xbootclasspath", Some(list)) if !has_modules => {
+                let replacement = Some(paths(list).collect());
+                self.options.boot_class_path = BootClassPath { replacement, ..Default::default() };
+            }
             (name @ (b"-Xbootclasspath" | b"-Xbootclasspath/p"), Some(_)) => {
                 return Err(self
                     .report
@@ -93,7 +114,8 @@ impl Parser<'_> {
             (b"-Xint", None) => self.options.switches.optimise = Optimise::Never,
             (b"-Xmixed", None) => self.options.switches.optimise = Optimise::Hot,
             (b"-Xprof", None) => self.warn("Ignoring option -Xprof; support was removed in 10.0"),
-            (b"-Xbatch" | b"-Xcomp" | b"-Xdebug" | b"-Xnoagent", None)
+            (b"-Xbatch", None) => self.options.switches.batch = true,
+            (b"-Xcomp" | b"-Xdebug" | b"-Xnoagent", None)
             | (b"-Xshare", Some(b"auto" | b"on" | b"off"))
             | (b"-Xcheck", Some(b"jni"))
             | (b"-verbose", _) => {}
@@ -101,7 +123,10 @@ impl Parser<'_> {
             (name, _) if matches!(name, b"-agentlib" | b"-agentpath") || name.starts_with(b"-Xrun") => {
                 return Err(self.unsupported(option, "native agents, such as a debugger's"));
             }
-            _ if option.starts_with(b"--illegal-access=") => {
+            _ if self.release.has_illegal_access() && option.starts_with(b"--illegal-access=") => {
+                self.properties.set(b"jdk.module.illegalAccess", split(option, b'=').1.unwrap_or_default());
+            }
+            _ if has_modules && option.starts_with(b"--illegal-access=") => {
                 self.warn(format_args!("Ignoring option {}; support was removed in 17.0", lossy(option)));
             }
             _ => self.unrecognised(format_args!("Unrecognized option: {}", lossy(option)))?,

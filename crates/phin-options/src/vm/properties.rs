@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use super::Parser;
 use crate::Refused;
 use crate::text::{after, lossy, os, paths, split};
+use crate::versions::Release;
 
 const MODULE_PREFIX: &str = "jdk.module.";
 const ADD_MODULES: &str = "addmods";
@@ -36,6 +37,7 @@ const RETIRED: [(&str, &str); 2] = [
 ];
 
 pub(super) struct Properties {
+    has_modules: bool,
     list: Vec<(OsString, OsString)>,
     positions: BTreeMap<Vec<u8>, usize>,
     repeats: BTreeMap<&'static str, usize>,
@@ -43,14 +45,15 @@ pub(super) struct Properties {
 }
 
 impl Properties {
-    pub fn new() -> Properties {
+    pub fn new(release: Release) -> Properties {
         let mut properties = Properties {
+            has_modules: release.has_modules(),
             list: Vec::new(),
             positions: BTreeMap::new(),
             repeats: BTreeMap::new(),
             has_ignored_reserved: false,
         };
-        properties.set(b"java.class.path", b"");
+        properties.set(b"java.class.path", if release.has_modules() { b"" } else { b"." });
         properties
     }
 
@@ -63,7 +66,9 @@ impl Properties {
     }
 
     pub fn add_module(&mut self, module: &[u8]) {
-        self.append(ADD_MODULES, module);
+        if self.has_modules {
+            self.append(ADD_MODULES, module);
+        }
     }
 
     fn append(&mut self, kind: &'static str, value: &[u8]) {
@@ -84,14 +89,14 @@ impl Parser<'_> {
     /// Applies what follows `-D`.
     pub(super) fn define(&mut self, definition: &[u8]) -> Result<(), Refused> {
         let (name, value) = split(definition, b'=');
-        let retired = RETIRED.iter().find(|(retired, _)| retired.as_bytes() == name);
+        let retired = RETIRED.iter().find(|(retired, _)| retired.as_bytes() == name && self.release.has_modules());
         if let Some((_, advice)) = retired.filter(|_| !matches!(value, None | Some(b"" | b"\"\""))) {
             return Err(self
                 .report
                 .fatal_on_stdout(format_args!("-D{} is not supported. {advice}", lossy(definition))));
         }
         self.options.management_agent |= name.starts_with(b"com.sun.management");
-        if is_reserved(name) {
+        if self.release.has_modules() && is_reserved(name) {
             self.properties.has_ignored_reserved = true;
         } else {
             self.properties.set(name, value.unwrap_or_default());
@@ -132,7 +137,7 @@ impl Parser<'_> {
             self.properties.add_module(b"jdk.management.agent");
         }
         let appended = &self.options.boot_class_path.appended;
-        if !appended.is_empty() {
+        if !appended.is_empty() && self.release.has_modules() {
             let entries: Vec<_> = appended.iter().map(|path| path.as_os_str().as_bytes()).collect();
             self.properties.set(b"jdk.boot.class.path.append", &entries.join(&b':'));
         }

@@ -138,10 +138,17 @@ impl<'a> Launcher<'a> {
         let [initial, max, stack] = [memory.initial_heap, memory.max_heap, memory.thread_stack]
             .map(|size| Value::Long(i64::try_from(size.unwrap_or(0)).unwrap_or(i64::MAX)));
         let arguments = [to_stderr(Stream::Stderr), self.string(option)?.into(), initial, max, stack];
-        self.call_helper(c"showSettings", c"(ZLjava/lang/String;JJJ)V", &arguments)
+        if versions::has_modules(self.feature_version) {
+            return self.call_helper(c"showSettings", c"(ZLjava/lang/String;JJJ)V", &arguments);
+        }
+        let is_server = Value::Boolean(true);
+        self.call_helper(c"showSettings", c"(ZLjava/lang/String;JJJZ)V", &[&arguments[..], &[is_server]].concat())
     }
 
     fn print_version(&self, stream: Stream) -> Result<(), Pending> {
+        if !versions::has_modules(self.feature_version) {
+            return self.vm.static_method(self.vm.class(c"sun/misc/Version")?, c"print", c"()V")?.call_void(&[]);
+        }
         let class = self.vm.class(c"java/lang/VersionProps")?;
         self.vm.static_method(class, c"print", c"(Z)V")?.call_void(&[to_stderr(stream)])
     }

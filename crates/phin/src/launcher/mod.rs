@@ -33,18 +33,19 @@ pub fn launch(arguments: impl Iterator<Item = OsString>) -> Status {
     let arguments = if let Some(tool) = &tool { tool.command_line(arguments) } else { arguments };
     let is_java = tool.as_ref().is_none_or(Tool::is_java);
     let variable = |name: &str| env::var_os(name).filter(|_| is_java || name != "JDK_JAVA_OPTIONS");
-    let options = Options::parse(arguments, variable, &mut report);
+    let jdk = tool.map_or_else(Jdk::find, |tool| Jdk::at(&tool.home)).map_err(|error| error.to_string());
+    let options = jdk.map(|jdk| (Options::parse_on(jdk.feature_version(), arguments, variable, &mut report), jdk));
     print(Stream::Stdout, report.stdout);
     print(Stream::Stderr, report.stderr);
-    let Ok(options) = options else { return Status::Failure };
-    start(&options, tool).unwrap_or_else(|error| {
+    let started =
+        options.and_then(|(options, jdk)| options.map_or(Ok(Status::Failure), |options| start(&options, jdk)));
+    started.unwrap_or_else(|error| {
         print(Stream::Stderr, format_args!("Error: {error}\n"));
         Status::Failure
     })
 }
 
-fn start(options: &Options, tool: Option<Tool>) -> Result<Status, String> {
-    let jdk = tool.map_or_else(Jdk::find, |tool| Jdk::at(&tool.home)).map_err(|error| error.to_string())?;
+fn start(options: &Options, jdk: Jdk) -> Result<Status, String> {
     if let Some((stream, version)) = version_without_vm(&options.launch.action, &jdk) {
         print(stream, version);
         return Ok(Status::Success);

@@ -37,3 +37,8 @@ impl MainForm {
 pub(super) fn source_launcher(original: &OsStr, feature_version: u32) -> &OsStr {
     if feature_version < 22 { original } else { "jdk.compiler/com.sun.tools.javac.launcher.SourceLauncher".as_ref() }
 }
+
+/// JDK 8 prints its version and its settings through other methods.
+pub(super) fn has_modules(feature_version: u32) -> bool {
+    feature_version >= 9
+}

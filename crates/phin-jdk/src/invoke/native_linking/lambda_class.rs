@@ -48,8 +48,9 @@ pub(super) fn write(name: &[u8], site: &Site<'_>, lambda: &Lambda<'_>) -> Assemb
         }
         a.call_constructor(name, &constructor).op(ARETURN);
         // Reflection passes over a name in angle brackets, as it does `<clinit>`.
+        let factory = if crate::versions::LAMBDA_FACTORIES.apply() { "get$Lambda" } else { "<new>" };
         let stack = 2 + descriptor::parameter_slots(&constructor);
-        a.end_method(AccessFlags::PRIVATE | AccessFlags::STATIC, "<new>", site.descriptor, stack);
+        a.end_method(AccessFlags::PRIVATE | AccessFlags::STATIC, factory, site.descriptor, stack);
     }
     lambda.methods.iter().for_each(|method| forward(&mut a, site, lambda, &captures, method));
     if lambda.serializable {

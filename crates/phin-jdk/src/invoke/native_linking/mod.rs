@@ -96,12 +96,13 @@ macro_rules! regular {
 
 use regular;
 
+/// Whether the linkers that depend on private parts of the library may run. That of lambdas does not.
 fn is_enabled() -> bool {
     vm().options.switches.native_linking && crate::versions::ACCELERATED.apply()
 }
 
 pub(super) fn link(t: &mut Thread, version: Version, site: DynamicRef<'_>) -> JResult<Option<MethodRef>> {
-    if !is_enabled() {
+    if !vm().options.switches.native_linking {
         return Ok(None);
     }
     let (caller, file) = (version.class(), version.file());
@@ -112,6 +113,7 @@ pub(super) fn link(t: &mut Thread, version: Version, site: DynamicRef<'_>) -> JR
     let method = regular!(file.member_ref(member).filter(|method| method.kind == MemberKind::Method));
     let key = [method.class_name, method.name, method.descriptor];
     let (_, linker) = regular!(LINKERS.iter().find(|(known, _)| known.map(str::as_bytes) == key));
+    regular!((method.class_name == LAMBDA_FACTORY.as_bytes() || is_enabled()).then_some(()));
     // A program's own loader may watch, or refuse, the request for the factory.
     if !caller.loader().is_boot() && !caller.loader().is_built_in() {
         t.resolve_class(version, method.class)?;
