@@ -1,21 +1,60 @@
-//! Faults. One in generated code on a null reference becomes an exception; any other ends the process with a report.
+//! The last words of a process that cannot go on: what happened, the stacks, and what to report.
 
-use std::ffi::{c_int, c_void};
-use std::fmt::Display;
+use std::backtrace::Backtrace;
+use std::cell::Cell;
+use std::ffi::{CStr, c_int};
+use std::fmt::{self, Display};
 use std::ops::ControlFlow;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::{io, mem, panic, process, ptr};
+use std::time::Duration;
+use std::{env, mem, process, thread};
 
-use libc::{REG_RBP, REG_RIP, REG_RSP};
-use phin_abi::{Stub, space};
-use phin_baseline::Reason;
+use phin_abi::space;
+use phin_stubs::transitions::ARGUMENT_BYTES;
 
-use super::{BaselineFrame, Frames};
+use super::native_stack::{Caller, GENERATED_CODE};
+use super::{BaselineFrame, Frames, JavaFrame};
 use crate::observer::observer;
-use crate::{Event, Thread, jit, vm};
+use crate::thread::ThreadRecord;
+use crate::{Event, Thread, Vm, jit, vm};
 
 const SHOWN_FRAMES: usize = 40;
+/// How long a thread that crashes waits for the report of one that did so first.
+const REPORT_TIME: Duration = Duration::from_secs(10);
+
+pub(super) struct Fault {
+    pub signal: c_int,
+    pub pc: usize,
+    pub address: usize,
+}
+
+impl Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Fault { signal, pc, address } = *self;
+        let name = match signal {
+            libc::SIGSEGV => "SIGSEGV",
+            libc::SIGBUS => "SIGBUS",
+            libc::SIGILL => "SIGILL",
+            _ => "SIGFPE",
+        };
+        write!(f, "{name} at address {address:#x}, pc {pc:#x}, in ")?;
+        // SAFETY: all zeroes are a valid record.
+        let mut library: libc::Dl_info = unsafe { mem::zeroed() };
+        match pc {
+            _ if space::BASELINE_CODE.contains(&pc) => f.write_str("baseline code"),
+            _ if space::OPTIMISED_CODE.contains(&pc) => f.write_str("optimised code"),
+            _ if space::STUBS.contains(&pc) => f.write_str("a stub"),
+            // SAFETY: the address is only looked up.
+            _ if unsafe { libc::dladdr(pc as *const _, &mut library) } == 0 => f.write_str("no known code"),
+            _ => {
+                // SAFETY: `dladdr` has succeeded, so this is a C string.
+                let file = unsafe { CStr::from_ptr(library.dli_fname) };
+                write!(f, "{}+{:#x}", file.to_string_lossy(), pc - library.dli_fbase as usize)
+            }
+        }
+    }
+}
 
 /// Ends the process because the VM cannot go on, through no fault of its own.
 #[cold]
@@ -27,16 +66,24 @@ pub fn fatal(reason: impl Display) -> ! {
     unsafe { libc::_exit(1) }
 }
 
-fn crash(what: impl Display) -> ! {
+pub(super) fn crash(what: impl Display) -> ! {
     static CRASHED: AtomicBool = AtomicBool::new(false);
+    thread_local!(static REPORTING: Cell<bool> = const { Cell::new(false) });
     if !CRASHED.swap(true, SeqCst) {
+        REPORTING.set(true);
         eprintln!("#\n# phin {} has crashed: {what}", env!("CARGO_PKG_VERSION"));
-        eprintln!("# Unless native code or Unsafe is at fault, please report this with the command that was run.\n#");
-        // Walking the stack may well fault again, so it comes last.
+        eprintln!("# Command: {:?}", env::args_os().collect::<Vec<_>>());
+        if Vm::exists() {
+            eprintln!("# JDK {} at {}", vm().jdk.feature_version(), vm().jdk.home().display());
+        }
+        eprintln!("# Unless a native library or Unsafe is at fault, please report all of this text, and whether");
+        eprintln!("# PHIN_OPTIONS=--no-cache or PHIN_OPTIONS=--optimise=never avoids the crash.\n#");
+        // Walking a stack may well fault again, so that comes last.
         observer().inspect(|observer| observer.observe(Event::Aborting(&what)));
-        eprintln!("Native frames:\n{}", std::backtrace::Backtrace::force_capture());
-        // Last, since a leaf native has no exit frame, and the stale one may lead anywhere.
+        eprintln!("Native frames:\n{}", Backtrace::force_capture());
         print_java_stack();
+    } else if !REPORTING.get() {
+        thread::sleep(REPORT_TIME);
     }
     // SAFETY: resets one signal's action, so that a program's own handler cannot stop the abort.
     unsafe { libc::signal(libc::SIGABRT, libc::SIG_DFL) };
@@ -44,59 +91,68 @@ fn crash(what: impl Display) -> ! {
 }
 
 fn print_java_stack() {
-    let Some(thread) = Thread::current_record().filter(|thread| thread.exit_frame.get() != 0) else { return };
+    let Some(thread) = Thread::current_record() else { return };
+    let caller = Caller::find(None);
+    if caller.is_none() && thread.exit_frame.get() == 0 {
+        return;
+    }
     eprintln!("Java frames:");
-    for frame in Frames::of(thread).take(SHOWN_FRAMES) {
-        _ = frame.activations::<()>(&mut |frame| {
-            eprintln!("\tat {:?}, offset {}", frame.method, frame.bci);
+    match caller {
+        // SAFETY: the unwinder has found this frame in the calling thread's stack.
+        Some(caller) if !has_exit_frame(thread, &caller) => unsafe { print_without_exit_frame(&caller) },
+        _ => print_frames(Frames::of(thread)),
+    }
+}
+
+fn has_exit_frame(thread: &ThreadRecord, caller: &Caller) -> bool {
+    !caller.has_called_leaf() && caller.fp() == thread.exit_frame.get()
+}
+
+/// After a fault in generated code or in a leaf, where the thread's exit frame is stale.
+///
+/// # Safety
+/// `caller` is the calling thread's innermost frame of generated code.
+unsafe fn print_without_exit_frame(caller: &Caller) {
+    let stubs = &vm().machine.stubs;
+    // SAFETY: generated code keeps a frame pointer, which leads to the caller's and to the return address. A stub
+    // without a frame has its return address above what it has pushed.
+    unsafe {
+        let (fp, word) = (caller.fp(), |address: usize| *(address as *const usize));
+        let pc = match caller.pc {
+            pc if stubs.attempts.contains(&pc) => word(caller.sp + ARGUMENT_BYTES as usize + 8),
+            pc if space::STUBS.contains(&pc) && pc != stubs.call_java_return => word(caller.sp),
+            pc => pc,
+        };
+        // Only a site says which activations a frame holds.
+        let unknown = match pc {
+            _ if pc == stubs.call_java_return => None,
+            _ if space::OPTIMISED_CODE.contains(&pc) => match jit::method_at(pc) {
+                (_, true) => None,
+                (method, false) => Some(format!("{method:?}, optimised, or a method inlined into it")),
+            },
+            _ if space::STUBS.contains(&pc) || !GENERATED_CODE.contains(&pc) => Some("an unknown method".to_owned()),
+            _ => BaselineFrame::at(fp, pc).is_none().then(|| format!("{:?}", BaselineFrame::method_of(fp))),
+        };
+        let exit_frame = match unknown {
+            Some(innermost) => {
+                eprintln!("\tat {innermost}");
+                [0, word(fp), word(fp + 8)]
+            }
+            None => [0, fp, pc],
+        };
+        print_frames(Frames::starting_at(exit_frame.as_ptr().add(1) as usize));
+    }
+}
+
+fn print_frames(frames: Frames) {
+    for frame in frames.take(SHOWN_FRAMES) {
+        _ = frame.activations::<()>(&mut |JavaFrame { method, bci }| {
+            match method.declaration().code().and_then(|code| code.line_of(bci as _)) {
+                Some(line) => eprintln!("\tat {method:?}, line {line}"),
+                None if method.flags().is_native() => eprintln!("\tat {method:?}, native"),
+                None => eprintln!("\tat {method:?}, offset {bci}"),
+            }
             ControlFlow::Continue(())
         });
     }
-}
-
-pub(super) fn install_signal_handlers() -> io::Result<()> {
-    panic::set_hook(Box::new(|panic| crash(panic)));
-    for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE] {
-        // SAFETY: an all-zero action is valid, and the handler has the type that `SA_SIGINFO` asks for.
-        let failed = unsafe {
-            let mut action: libc::sigaction = mem::zeroed();
-            (action.sa_sigaction, action.sa_flags) = (on_fault as *const () as usize, libc::SA_SIGINFO);
-            libc::sigaction(signal, &action, ptr::null_mut()) != 0
-        };
-        if failed {
-            return Err(io::Error::last_os_error());
-        }
-    }
-    Ok(())
-}
-
-unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: the kernel passes these two records.
-    let (address, registers) =
-        unsafe { ((*info).si_addr() as usize, &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs) };
-    let [pc, sp, fp] = [REG_RIP, REG_RSP, REG_RBP].map(|register| registers[register as usize] as usize);
-    let in_baseline = space::BASELINE_CODE.contains(&pc);
-    // SAFETY: baseline code touches objects only once its frame is built.
-    let is_null_check =
-        || unsafe { BaselineFrame::at(fp, pc + 1) }.is_some_and(|frame| frame.site.reason() == Reason::NullCheck);
-    let stub = match signal == libc::SIGSEGV && address < space::NULL_LIMIT {
-        true if in_baseline => is_null_check().then(|| vm().machine.stubs.table[Stub::Slow as usize]),
-        true if space::OPTIMISED_CODE.contains(&pc) => jit::null_trap(pc),
-        _ => None,
-    };
-    if let Some(stub) = stub {
-        // Go on as if the instruction's first byte had been a call to the stub.
-        // SAFETY: the word below the stack pointer is in the red zone, which the kernel has skipped.
-        unsafe { ((sp - 8) as *mut usize).write(pc + 1) };
-        (registers[REG_RSP as usize], registers[REG_RIP as usize]) = ((sp - 8) as i64, stub as i64);
-        return;
-    }
-    // In generated code the exit frame is stale. One made up here lets the report list the faulting frame's callers.
-    let mut exit_frame = [0; 3];
-    if let Some(thread) = Thread::current_record().filter(|_| pc < space::METADATA.start) {
-        // SAFETY: generated code keeps a frame pointer, which leads to the caller's and to the return address.
-        exit_frame[1..].copy_from_slice(unsafe { &*(fp as *const [usize; 2]) });
-        thread.exit_frame.set(&raw const exit_frame[1] as usize);
-    }
-    crash(format_args!("signal {signal} at pc {pc:#x}, address {address:#x}"))
 }

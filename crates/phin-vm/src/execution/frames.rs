@@ -84,9 +84,8 @@ impl BaselineFrame {
     /// `fp` is a baseline frame whose code holds `pc`.
     #[inline]
     pub(super) unsafe fn at(fp: usize, pc: usize) -> Option<BaselineFrame> {
-        // SAFETY: a baseline frame names its table, and that its method, which the frame keeps loaded.
-        let method: MethodRef =
-            unsafe { read(read::<u32>(fp, baseline_frame::TABLE) as usize, baseline_frame::TABLE_METHOD) };
+        // SAFETY: as the caller promises.
+        let method = unsafe { BaselineFrame::method_of(fp) };
         let code = method.code()?;
         let flavour = code.containing(pc);
         Some(BaselineFrame {
@@ -96,6 +95,14 @@ impl BaselineFrame {
             flavour,
             site: flavour.map.site_at(pc.checked_sub(flavour.start)? as u32)?,
         })
+    }
+
+    /// # Safety
+    /// `fp` is a baseline frame.
+    #[inline]
+    pub(super) unsafe fn method_of(fp: usize) -> MethodRef {
+        // SAFETY: a baseline frame names its table, and that its method, which the frame keeps loaded.
+        unsafe { read(read::<u32>(fp, baseline_frame::TABLE) as usize, baseline_frame::TABLE_METHOD) }
     }
 
     pub fn bci(&self) -> usize {

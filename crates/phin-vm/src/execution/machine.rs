@@ -10,7 +10,7 @@ use phin_abi::space;
 use phin_options::Options;
 use phin_stubs::{ByPosition, Emitter, HandleOffsets, HandleStubs, Stubs};
 
-use super::{callbacks, crash};
+use super::{callbacks, faults};
 use crate::metadata::Mapping;
 use crate::{KnownField, Reference};
 
@@ -45,7 +45,7 @@ impl Machine {
         let spaces = [Mapping::at(space::STUBS, true)?, Mapping::at(space::SELECTORS, false)?];
         let mut next = space::STUBS.start;
         let stubs = install(&mut next, |emitter| Stubs::generate(emitter, &callbacks::addresses()));
-        crash::install_signal_handlers()?;
+        faults::install_handlers()?;
         let perf_map = options.switches.perf_map.then(|| File::create(format!("/tmp/perf-{}.map", std::process::id())));
         let perf_map = perf_map.transpose()?.map(Mutex::new);
         let ((handle_stubs, append_stubs, invoke_basic_stub), next_stub) = (Default::default(), Mutex::new(next));

@@ -5,9 +5,12 @@ mod call;
 mod callbacks;
 mod code;
 mod crash;
+mod faults;
 mod frames;
 mod machine;
+mod native_stack;
 mod natives;
+mod raw_access;
 mod slow;
 mod unwind;
 
@@ -21,3 +24,4 @@ pub use machine::Machine;
 pub(crate) use machine::{ENTRY, FORM, TARGET};
 pub use natives::{Arguments, EntryFn, FromWord, IntoWord, LeafFn, LeafValue, Native, NativeFn, NativeTable};
 pub use phin_opt::leaves;
+pub use raw_access::access_raw_memory;
