@@ -1,6 +1,10 @@
-# Seeded random programs give the same checksums in every tier. PROGRAMS and FIRST_SEED, when built, choose others.
+# Seeded random programs give the same checksums in every tier. scripts/differences runs many more.
 build() {
-    java Generate.java "${FIRST_SEED:-1}" "${PROGRAMS:-60}"
-    javac -nowarn -d out Support.java generated/*.java
+    javac -d driver Run.java Generate.java Expressions.java
+    java -cp driver Generate 1 40
 }
-run() { java -cp out Support; }
+
+run() {
+    java -Xbatch -cp driver Run 1 40
+    PHIN_OPTIONS="${PHIN_OPTIONS:-} --optimise=never" java -cp driver Run 1 10
+}
