@@ -1,4 +1,4 @@
-//! What the VM tells the heap once: sizes, the stress switch and the fields that the collector treats specially.
+//! What the VM tells the heap once: sizes, workers, the stress switch and the fields that the collector treats specially.
 
 #[derive(Clone, Copy, Debug)]
 pub struct Config {
@@ -6,6 +6,7 @@ pub struct Config {
     pub max_size: usize,
     /// `-Xms`, in bytes, or 0. The heap counts this much as committed, but touches memory only as it needs it.
     pub initial_size: usize,
+    pub workers: Workers,
     pub stress: Option<Stress>,
     /// Runs the verifier before and after each collection, and panics on what it finds.
     pub verify: bool,
@@ -17,7 +18,25 @@ impl Config {
     pub const MAX_SIZE: usize = 28 << 30;
 
     pub const fn new(max_size: usize) -> Config {
-        Config { max_size, initial_size: 0, stress: None, verify: false }
+        Config { max_size, initial_size: 0, workers: Workers::up_to(None), stress: None, verify: false }
+    }
+}
+
+/// How many threads may work on a collection, the one that calls `Heap::collect` included.
+#[derive(Clone, Copy, Debug)]
+pub struct Workers {
+    /// If `None`, one for each processor that the process may use, within its container's limit.
+    pub count: Option<u32>,
+    /// Shares even the smallest collections, which only helps to test the sharing.
+    pub eager: bool,
+}
+
+impl Workers {
+    /// Higher counts are reduced to this.
+    pub const MAX: u32 = 64;
+
+    pub const fn up_to(count: Option<u32>) -> Workers {
+        Workers { count, eager: false }
     }
 }
 
@@ -53,4 +72,5 @@ pub struct ReferenceLayout {
 pub(crate) struct Layout {
     pub reference: ReferenceLayout,
     pub loader_unit: u32,
+    pub stack_key: u32,
 }

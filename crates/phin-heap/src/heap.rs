@@ -1,7 +1,7 @@
 //! The heap's public face: hands out memory, and chooses and runs collections.
 //!
-//! One lock guards all state. It is held briefly for each refill, and throughout a collection. The bytes used in all
-//! spaces together never exceed the maximum size.
+//! One lock guards all state. It is held briefly for each refill, and throughout a collection. Between collections,
+//! the bytes used in all spaces together never exceed the maximum size.
 
 use std::io;
 use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::Relaxed};
@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use crate::allocation::{Request, Tlab};
-use crate::collect::{Pass, SoftPolicy, collect_full, collect_young};
+use crate::collect::{Crew, Pass, SoftPolicy, collect_full, collect_young};
 use crate::config::{Config, Layout, ReferenceLayout, StressPoint};
 use crate::image::{self, Placement};
 use crate::inspect::{self, Corruption, Holder};
@@ -29,6 +29,8 @@ pub enum Cause<'a> {
     Young,
     /// A full collection that also gives back all unused memory: `System.gc`, or metadata that has grown.
     Explicit,
+    /// As `Explicit`, for a program that has little to do. Eden starts again from its smallest size.
+    Idle,
     /// As `Explicit`, and clears all soft references: for use before an `OutOfMemoryError` about something else.
     LastResort,
 }
@@ -57,6 +59,7 @@ struct State {
     layout: Layout,
     spaces: Spaces,
     policy: Policy,
+    crew: Crew,
     born: Instant,
     last_collection: Instant,
     last_full_collection: Instant,
@@ -85,6 +88,7 @@ impl Heap {
             layout: Layout::default(),
             spaces: Spaces::reserve(config.max_size, config.stress.is_some())?,
             policy: Policy::new(config.max_size, config.initial_size),
+            crew: Crew::new(config.workers),
             born: now,
             last_collection: now,
             last_full_collection: now,
@@ -110,6 +114,11 @@ impl Heap {
     /// Where a `Kind::Loader` object has the `u32` that names its unit. Must be called before any exists.
     pub fn set_loader_unit_offset(&self, offset: u32) {
         self.lock().layout.loader_unit = offset;
+    }
+
+    /// Where a `Kind::Stack` object has the `u32` that names its frames. Must be called before any exists.
+    pub fn set_stack_key_offset(&self, offset: u32) {
+        self.lock().layout.stack_key = offset;
     }
 
     /// Gives a zeroed object with its header set, or `None` if a collection must come first. Unless the request was for
@@ -183,7 +192,7 @@ impl Heap {
         let copy = state.spaces.old.claim(image.len()).into_copy_of(image);
         state.policy.raise_old_limit(state.spaces.old.used());
         state.allocated += image.len() as u64;
-        Some(image::relocate(copy, classes, &mut state.spaces.starts))
+        Some(image::relocate(copy, classes, &state.spaces.starts))
     }
 
     /// Collects. Afterwards the VM should store [`Heap::soft_clock`] in `SoftReference.clock`, and wake the reference
@@ -282,6 +291,8 @@ impl State {
             young: self.young,
             full: self.full,
             allocated: self.allocated,
+            footprint: self.spaces.footprint(),
+            helpers: self.crew.helpers(),
         }
     }
 }
@@ -301,12 +312,22 @@ impl Cycle<'_> {
         let mut exhausted = false;
         match cause {
             Cause::Allocation(request) => exhausted = !self.make_room(&request, start),
-            Cause::Young => self.young_pass(),
+            Cause::Young => {
+                self.young_pass();
+                // The gaps that workers leave can overfill a full heap.
+                if self.state.spaces.used() > self.state.config.max_size {
+                    self.full_pass(self.recently_used(), 0);
+                }
+            }
+            Cause::Idle => {
+                self.state.policy.rest();
+                self.full_pass(self.recently_used(), 0);
+            }
             Cause::Explicit => _ = self.full_pass(self.recently_used(), 0),
             Cause::LastResort => _ = self.full_pass(SoftPolicy::keeping_since(i64::MAX), 0),
         }
         let scope = if self.state.full.count == full_count { Scope::Young } else { Scope::Full };
-        self.give_back_memory(scope, matches!(cause, Cause::Explicit | Cause::LastResort));
+        self.give_back_memory(scope, matches!(cause, Cause::Explicit | Cause::Idle | Cause::LastResort));
         let pause = start.elapsed();
         self.verify("after");
 
@@ -363,9 +384,9 @@ impl Cycle<'_> {
     }
 
     fn pass<'p>(&'p mut self, soft: &'p mut SoftPolicy) -> Pass<'p> {
-        let State { spaces, layout, config, .. } = self.state;
+        let State { spaces, crew, layout, config, .. } = self.state;
         let stressed = config.stress.is_some();
-        Pass { spaces, roots: self.roots, layout: *layout, soft, pending: &mut self.pending, stressed }
+        Pass { spaces, roots: self.roots, crew, layout: *layout, soft, pending: &mut self.pending, stressed }
     }
 
     fn young_pass(&mut self) {
@@ -397,7 +418,7 @@ impl Cycle<'_> {
         spaces.survivor.shrink_to(survivors);
         spaces.spare.shrink_to(survivors);
         if scope == Scope::Full {
-            spaces.old.shrink_to(if eagerly { 0 } else { policy.old_limit() });
+            spaces.shrink_old_to(if eagerly { 0 } else { policy.old_limit() });
         }
     }
 

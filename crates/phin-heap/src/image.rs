@@ -22,7 +22,7 @@ impl Placement {
 }
 
 /// Turns a copy of an image into objects. They refer only to each other, so their cards stay clean.
-pub(crate) fn relocate(copy: Range<usize>, classes: &[u32], starts: &mut ObjectStarts) -> Placement {
+pub(crate) fn relocate(copy: Range<usize>, classes: &[u32], starts: &ObjectStarts) -> Placement {
     let placement = Placement(Ref::from_address(copy.start));
     let relocate = |slot: Slot| slot.set(placement.resolve(slot.get().0));
     let mut address = copy.start;

@@ -11,12 +11,12 @@ use crate::config::Layout;
 use crate::memory::cards::{self, CARD_SIZE};
 use crate::memory::{LiveMap, Spaces};
 use crate::object::{Kind, Object, Ref, Shape, Slot, Tracer};
-use crate::roots::{RootVisitor, Roots, Scope, UnitSet};
+use crate::roots::{IdSet, RootVisitor, Roots, Scope};
 
 /// Where a reference was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holder {
-    /// The strong root at this address.
+    /// The strong root at this address, or a slot in a stack that was reached.
     Root(usize),
     PendingList,
     /// A cell of a unit, which `reached_by` keeps alive. That is null if the VM kept the unit itself.
@@ -47,6 +47,7 @@ impl std::error::Error for Corruption {}
 struct Edges {
     slots: Vec<Slot>,
     units: Vec<u32>,
+    stack: u32,
 }
 
 impl Edges {
@@ -65,6 +66,10 @@ impl Tracer for Edges {
     fn unit(&mut self, unit: u32) {
         self.units.push(unit);
     }
+
+    fn stack(&mut self, stack: u32) {
+        self.stack = stack;
+    }
 }
 
 fn field(object: Object, slot: Slot) -> Holder {
@@ -72,7 +77,7 @@ fn field(object: Object, slot: Slot) -> Holder {
 }
 
 struct Frontier<'a> {
-    entered: &'a mut LiveMap,
+    entered: &'a LiveMap,
     queue: VecDeque<Ref>,
     follow: &'a mut dyn FnMut(Holder, Ref) -> bool,
 }
@@ -80,9 +85,13 @@ struct Frontier<'a> {
 impl Frontier<'_> {
     fn offer(&mut self, holder: Holder, target: Ref) {
         if !target.is_null() && !self.entered.is_marked(target) && (self.follow)(holder, target) {
-            self.entered.mark(target);
+            self.entered.mark(target, ALIGNMENT, false);
             self.queue.push_back(target);
         }
+    }
+
+    fn offer_roots(&mut self, edges: &mut Edges) {
+        edges.slots.drain(..).for_each(|slot| self.offer(Holder::Root(slot.address()), slot.get()));
     }
 }
 
@@ -94,11 +103,11 @@ pub(crate) fn walk(
     pending: Ref,
     follow: &mut dyn FnMut(Holder, Ref) -> bool,
 ) {
-    let mut frontier = Frontier { entered: &mut spaces.live, queue: VecDeque::new(), follow };
-    let (mut edges, mut units) = (Edges::default(), UnitSet::default());
+    let mut frontier = Frontier { entered: &spaces.live, queue: VecDeque::new(), follow };
+    let (mut edges, mut units) = (Edges::default(), IdSet::default());
     frontier.offer(Holder::PendingList, pending);
     edges.add_roots(|visitor| roots.strong_roots(Scope::Full, visitor));
-    edges.slots.drain(..).for_each(|slot| frontier.offer(Holder::Root(slot.address()), slot.get()));
+    frontier.offer_roots(&mut edges);
     let mut reached_by = Ref::NULL;
     loop {
         while let Some(unit) = edges.units.pop() {
@@ -111,6 +120,10 @@ pub(crate) fn walk(
         reached_by = next;
         Object::from(next).scan(layout, &mut edges);
         edges.slots.drain(..).for_each(|slot| frontier.offer(field(next.into(), slot), slot.get()));
+        if let stack @ 1.. = std::mem::take(&mut edges.stack) {
+            edges.add_roots(|visitor| roots.trace_stack(stack, visitor));
+            frontier.offer_roots(&mut edges);
+        }
     }
     spaces.occupied().iter().for_each(|range| spaces.live.clear(range));
 }
@@ -141,12 +154,15 @@ fn verify_old_space(spaces: &Spaces, layout: &Layout) -> Result<(), Corruption> 
     while address < end {
         let object = Object::at(address);
         let corrupt = |problem: &str| Corruption(format!("the old object at {address:#x} {problem}"));
-        let size = checked_size(&occupied, object).map_err(corrupt)?;
+        let gap = object.gap_size().filter(|&size| size > 0 && size <= end - address);
+        let size = gap.map_or_else(|| checked_size(&occupied, object), Ok).map_err(corrupt)?;
         let mut card_starts = (address.next_multiple_of(CARD_SIZE)..address + size).step_by(CARD_SIZE);
         if card_starts.any(|card_start| spaces.starts.covering(card_start).address() != address) {
             return Err(corrupt("is missing from the table of object starts"));
         }
-        object.scan(layout, &mut edges);
+        if gap.is_none() {
+            object.scan(layout, &mut edges);
+        }
         edges.units.clear();
         for slot in edges.slots.drain(..) {
             check_target(&occupied, field(object, slot), slot.get())?;

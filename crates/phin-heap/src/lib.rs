@@ -2,7 +2,8 @@
 //!
 //! New objects are bumped from thread-local buffers in eden. A young collection copies the live ones between two
 //! survivor spaces until they are old enough for the old space, and finds references from old objects through the card
-//! table. A full collection marks everything and slides it to the bottom of the old space.
+//! table. A full collection marks everything and slides it to the bottom of the old space. Large collections of
+//! either kind are shared between threads.
 //!
 //! The VM owns threads, safepoints and handles. It describes its classes with [`Shape`], lists its roots through
 //! [`Roots`], and allocates like this:
@@ -25,7 +26,7 @@ mod roots;
 mod statistics;
 
 pub use allocation::{Request, Tlab};
-pub use config::{Config, ReferenceLayout, Stress, StressPoint};
+pub use config::{Config, ReferenceLayout, Stress, StressPoint, Workers};
 pub use heap::{Cause, Collection, Heap};
 pub use image::Placement;
 pub use inspect::{Corruption, Holder};

@@ -124,6 +124,11 @@ impl Policy {
         self.eden_capacity = wanted.max(INITIAL_EDEN).min(ceiling) / KIB * KIB;
     }
 
+    /// Lets go of what a busy time has bought.
+    pub fn rest(&mut self) {
+        (self.eden_capacity, self.excess_pause) = (self.eden_capacity.min(INITIAL_EDEN), Duration::ZERO);
+    }
+
     /// Resizes the old space after a full collection that took `pause` out of the `period` since the last full one.
     pub fn resize_old(&mut self, pause: Duration, period: Duration, live: usize) {
         let is_costly = pause > period.mul_f64(GROW_ABOVE);

@@ -30,6 +30,10 @@ pub struct Statistics {
     pub full: CollectorStatistics,
     /// The total since the heap was reserved.
     pub allocated: u64,
+    /// The memory that the spaces have touched and not given back.
+    pub footprint: usize,
+    /// The threads that have been started to help with collections.
+    pub helpers: usize,
 }
 
 impl Statistics {

@@ -1,16 +1,14 @@
-//! The first half of a full collection: finds the live objects and metadata units.
+//! The first half of a full collection: finds the live objects, metadata units and stacks.
 //!
-//! An object's first word is marked when it is pushed, without touching it. It then waits in a short queue while it is
-//! prefetched, and its other words are marked when it is scanned.
+//! An unmarked object is pushed without touching it, and then waits in a short queue while it is prefetched. The worker
+//! that marks it scans it. What an object keeps alive in the VM is traced between drains.
 
-use std::ops::Range;
-
-use super::references::{Collector, Discovered};
-use super::{Backlog, Pass};
-use crate::config::Layout;
+use super::Pass;
+use super::crew::Crew;
+use super::worker::{Collector, Worker};
 use crate::memory::LiveMap;
-use crate::object::{Object, Ref, Slot, Strength, Tracer};
-use crate::roots::{RootVisitor, Roots, Scope, UnitSet};
+use crate::object::{Object, Ref, Slot, Tracer};
+use crate::roots::{IdSet, Reached, RootVisitor, Roots, Scope};
 
 const PREFETCH_DEPTH: usize = 8;
 
@@ -18,122 +16,124 @@ pub(super) struct Marked {
     /// Every root with the value that it had. Updating from these spares the VM a second walk of its stacks, and makes
     /// it harmless to visit a slot twice.
     pub roots: Vec<(Slot, Ref)>,
-    pub units: UnitSet,
+    pub reached: Reached,
 }
 
 pub(super) fn mark(pass: &mut Pass<'_>) -> Marked {
-    let mut marker = Marker {
-        live: &mut pass.spaces.live,
-        stack: Vec::with_capacity(1024),
-        backlog: Backlog::default(),
-        marked: Marked { roots: Vec::new(), units: UnitSet::default() },
-        untraced_units: Vec::new(),
-        vm: pass.roots,
-        layout: &pass.layout,
-        discovered: Discovered::new(pass.layout.reference, pass.soft),
-    };
-    marker.reach(*pass.pending);
-    marker.add_roots(|vm, visitor| vm.strong_roots(Scope::Full, visitor));
-    marker.drain();
-    marker.process_references(pass.pending);
-    marker.marked
+    let mut worker = Worker::new(Marker::new(&pass.spaces.live), pass.layout, *pass.soft);
+    let marked = Marked { roots: Vec::new(), reached: Reached::default() };
+    let mut lead = Lead { vm: pass.roots, crew: pass.crew, marked };
+    worker.backlog.items.extend(Some(*pass.pending).filter(|pending| !pending.is_null()));
+    lead.add_roots(&mut worker, |vm, visitor| vm.strong_roots(Scope::Full, visitor));
+    lead.drain(&mut worker);
+    *pass.soft = worker.process_references(pass.pending, |worker| lead.drain(worker));
+    lead.marked
+}
+
+/// The collecting thread's dealings with the VM.
+struct Lead<'a> {
+    vm: &'a mut dyn Roots,
+    crew: &'a mut Crew,
+    marked: Marked,
+}
+
+impl Lead<'_> {
+    fn add_roots(&mut self, worker: &mut Worker<Marker<'_>>, list: impl FnOnce(&mut dyn Roots, &mut RootVisitor<'_>)) {
+        let known = self.marked.roots.len();
+        let mut record = |slot: Slot| self.marked.roots.push((slot, slot.get()));
+        list(self.vm, &mut RootVisitor::new(&mut record, &mut |unit| worker.unit(unit)));
+        self.marked.roots[known..].iter().for_each(|&(slot, _)| worker.slot(slot));
+    }
+
+    fn drain(&mut self, worker: &mut Worker<Marker<'_>>) {
+        loop {
+            while let Some(stack) = worker.collector.stacks.pop() {
+                if self.marked.reached.stacks.insert(stack) {
+                    self.add_roots(worker, |vm, visitor| vm.trace_stack(stack, visitor));
+                }
+            }
+            while let Some(unit) = worker.collector.units.pop() {
+                if self.marked.reached.units.insert(unit) {
+                    self.add_roots(worker, |vm, visitor| vm.trace_unit(unit, visitor));
+                }
+            }
+            if worker.backlog.items.is_empty() {
+                return;
+            }
+            worker.drain(self.crew);
+        }
+    }
 }
 
 struct Marker<'a> {
-    live: &'a mut LiveMap,
-    stack: Vec<Ref>,
-    backlog: Backlog,
-    marked: Marked,
-    untraced_units: Vec<u32>,
-    vm: &'a mut dyn Roots,
-    layout: &'a Layout,
-    discovered: Discovered<'a>,
+    live: &'a LiveMap,
+    /// The units that this worker has ever put in `units`.
+    known_units: IdSet,
+    /// Reached, and not yet traced.
+    units: Vec<u32>,
+    stacks: Vec<u32>,
 }
 
-impl Marker<'_> {
+impl<'a> Marker<'a> {
+    fn new(live: &'a LiveMap) -> Self {
+        Marker { live, known_units: IdSet::default(), units: Vec::new(), stacks: Vec::new() }
+    }
+}
+
+impl Collector for Marker<'_> {
+    type Item = Ref;
+
     #[inline(always)]
-    fn reach(&mut self, reference: Ref) {
-        if !reference.is_null() && self.live.mark(reference) {
-            self.stack.push(reference);
-        }
+    fn item_for(&self, slot: Slot) -> Option<Ref> {
+        Some(slot.get()).filter(|&target| !self.is_reached(target))
     }
 
-    fn add_roots(&mut self, list: impl FnOnce(&mut dyn Roots, &mut RootVisitor<'_>)) {
-        let (known, mut units) = (self.marked.roots.len(), Vec::new());
-        let mut record = |slot: Slot| self.marked.roots.push((slot, slot.get()));
-        list(self.vm, &mut RootVisitor::new(&mut record, &mut |unit| units.push(unit)));
-        for index in known..self.marked.roots.len() {
-            self.reach(self.marked.roots[index].1);
-        }
-        units.into_iter().for_each(|unit| self.unit(unit));
-    }
-
-    fn drain_stack(&mut self) {
+    #[inline(always)]
+    fn process(worker: &mut Worker<Self>, limit: usize) -> usize {
+        let (live, layout, contended) = (worker.collector.live, worker.layout, worker.contended);
         let mut queue = [Ref::NULL; PREFETCH_DEPTH];
         let (mut head, mut tail) = (0, 0);
         loop {
-            while tail - head < PREFETCH_DEPTH
-                && let Some(reference) = self.stack.pop()
+            while tail < limit.min(head + PREFETCH_DEPTH)
+                && let Some(reference) = worker.backlog.items.pop()
             {
                 Object::from(reference).prefetch();
                 queue[tail % PREFETCH_DEPTH] = reference;
                 tail += 1;
             }
             if head == tail {
-                return;
+                return tail;
             }
             let object = Object::from(queue[head % PREFETCH_DEPTH]);
             head += 1;
-            self.live.mark_extent(object.reference(), object.size());
-            object.scan(self.layout, self);
+            if live.mark(object.reference(), object.size(), contended) {
+                object.scan(&layout, worker);
+            }
         }
     }
-}
-
-impl Tracer for Marker<'_> {
-    #[inline(always)]
-    fn slot(&mut self, slot: Slot) {
-        self.reach(slot.get());
-    }
 
     #[inline(always)]
-    fn slots(&mut self, addresses: Range<usize>) {
-        let slice = self.backlog.first_slice(addresses);
-        self.each_slot(slice);
-    }
-
-    #[inline(always)]
-    fn discover(&mut self, reference: Object, strength: Strength) -> bool {
-        self.set_aside(reference, strength)
-    }
-
-    #[inline(always)]
-    fn unit(&mut self, unit: u32) {
-        if self.marked.units.insert(unit) {
-            self.untraced_units.push(unit);
-        }
-    }
-}
-
-impl<'a> Collector<'a> for Marker<'a> {
     fn is_reached(&self, reference: Ref) -> bool {
         reference.is_null() || self.live.is_marked(reference)
     }
 
-    fn drain(&mut self) {
-        loop {
-            self.drain_stack();
-            if let Some(rest) = self.backlog.pop() {
-                self.slots(rest);
-            } else if let Some(unit) = self.untraced_units.pop() {
-                self.add_roots(|vm, visitor| vm.trace_unit(unit, visitor));
-            } else {
-                return;
-            }
+    #[inline(always)]
+    fn reach_unit(&mut self, unit: u32) {
+        if self.known_units.insert(unit) {
+            self.units.push(unit);
         }
     }
 
-    fn discovered(&mut self) -> &mut Discovered<'a> {
-        &mut self.discovered
+    fn reach_stack(&mut self, stack: u32) {
+        self.stacks.push(stack);
+    }
+
+    fn fork(&self) -> Self {
+        Marker::new(self.live)
+    }
+
+    fn absorb(&mut self, fork: Self) {
+        self.units.extend(fork.units);
+        self.stacks.extend(fork.stacks);
     }
 }

@@ -4,10 +4,11 @@
 //! referents stayed unreached are notified, in order of strength. An object is scanned once in a pass, so the lists can
 //! live outside the heap and `discovered` is only ever the link of the pending list.
 
-use crate::config::ReferenceLayout;
+use super::worker::{Collector, Worker};
 use crate::object::{Object, Ref, Strength, Tracer};
 
 /// Decides which softly reachable objects to keep.
+#[derive(Clone, Copy)]
 pub(crate) struct SoftPolicy {
     /// A reference last used before this time gives up its referent.
     used_since: i64,
@@ -21,38 +22,38 @@ impl SoftPolicy {
     }
 }
 
-pub(super) struct Discovered<'a> {
-    layout: ReferenceLayout,
-    soft: &'a mut SoftPolicy,
+/// The references that one worker has set aside.
+pub(super) struct Discovered {
+    soft: SoftPolicy,
     /// Indexed by `Strength`.
     lists: [Vec<Ref>; 4],
     /// As in HotSpot, references reached only through objects awaiting finalisation are strong for this pass.
     closed: bool,
 }
 
-impl<'a> Discovered<'a> {
-    pub fn new(layout: ReferenceLayout, soft: &'a mut SoftPolicy) -> Self {
-        Discovered { layout, soft, lists: Default::default(), closed: false }
+impl Discovered {
+    pub fn new(soft: SoftPolicy) -> Discovered {
+        Discovered { soft, lists: Default::default(), closed: false }
+    }
+
+    pub fn fork(&self) -> Discovered {
+        Discovered { lists: Default::default(), ..*self }
+    }
+
+    pub fn absorb(&mut self, fork: Discovered) {
+        self.soft.kept_any |= fork.soft.kept_any;
+        self.lists.iter_mut().zip(fork.lists).for_each(|(list, more)| list.extend(more));
     }
 }
 
-pub(super) trait Collector<'a>: Tracer {
-    /// Whether the object is known to survive. True for null.
-    fn is_reached(&self, reference: Ref) -> bool;
-
-    /// Traces everything that is reachable from the slots given so far.
-    fn drain(&mut self);
-
-    fn discovered(&mut self) -> &mut Discovered<'a>;
-
+impl<C: Collector> Worker<C> {
     /// Returns whether the referent's fate is left to `process_references`.
     #[inline(never)]
-    fn set_aside(&mut self, reference: Object, strength: Strength) -> bool {
-        let layout = self.discovered().layout;
-        if self.is_reached(reference.slot(layout.referent).get()) {
+    pub fn set_aside(&mut self, reference: Object, strength: Strength) -> bool {
+        let (layout, discovered) = (self.layout.reference, &mut self.discovered);
+        if self.collector.is_reached(reference.slot(layout.referent).get()) {
             return false;
         }
-        let discovered = self.discovered();
         let is_strong = match strength {
             _ if discovered.closed => true,
             Strength::Soft => {
@@ -71,14 +72,14 @@ pub(super) trait Collector<'a>: Tracer {
     }
 
     /// Notifies references by putting them in front of the `pending` list. Call this once strong tracing is done.
-    fn process_references(&mut self, pending: &mut Ref) {
-        let layout = self.discovered().layout;
-        self.discovered().closed = true;
+    pub fn process_references(&mut self, pending: &mut Ref, mut drain: impl FnMut(&mut Self)) -> SoftPolicy {
+        let layout = self.layout.reference;
+        self.discovered.closed = true;
         for strength in [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom] {
-            let list = std::mem::take(&mut self.discovered().lists[strength as usize]);
+            let list = std::mem::take(&mut self.discovered.lists[strength as usize]);
             for &reference in &list {
                 let object = Object::from(reference);
-                if self.is_reached(object.slot(layout.referent).get()) {
+                if self.collector.is_reached(object.slot(layout.referent).get()) {
                     continue;
                 }
                 if strength == Strength::Final {
@@ -92,7 +93,8 @@ pub(super) trait Collector<'a>: Tracer {
             for reference in list {
                 self.slot(Object::from(reference).slot(layout.referent));
             }
-            self.drain();
+            drain(self);
         }
+        self.discovered.soft
     }
 }

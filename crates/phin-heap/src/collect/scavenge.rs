@@ -1,17 +1,22 @@
 //! The young collection: copies what is live in eden and the survivor space, depth first, so that objects land beside
 //! those that refer to them.
 //!
-//! The stack holds slots within the heap whose targets may still have to be copied. A target is prefetched when its
-//! slot is pushed. Old objects count as live, and an old `Reference` holds its referent strongly.
+//! The backlog holds slots within the heap whose targets may still have to be copied. A target is prefetched when its
+//! slot is pushed. The worker that forwards an object copies and scans it; the others need only its new address. Old
+//! objects count as live, and an old `Reference` holds its referent strongly.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::references::{Collector, Discovered};
-use super::{Backlog, Pass};
-use crate::config::Layout;
-use crate::memory::cards::{self, ObjectStarts};
-use crate::object::{Object, Ref, Slot, Strength, Tracer};
+use super::Pass;
+use super::destination::{Buffer, Destination, Refusal};
+use super::worker::{Collector, Worker};
+use crate::memory::cards::{self, CARD_SIZE, ObjectStarts};
+use crate::object::{Object, Ref, Slot, Tracer};
 use crate::roots::{RootVisitor, Scope, Survivors};
+
+/// Workers search the old space for dirty cards this many bytes at a time.
+const STRIPE: usize = 512 * CARD_SIZE;
 
 /// The bytes that stay young, by the age that they had before the pass.
 pub(crate) type AgeTable = [usize; Object::MAX_AGE as usize + 1];
@@ -26,42 +31,49 @@ pub(crate) struct Tenuring {
 }
 
 pub(crate) fn collect_young(pass: Pass<'_>, tenuring: Tenuring) -> AgeTable {
-    let Pass { spaces, roots, layout, soft, pending, stressed } = pass;
+    let Pass { spaces, roots, crew, layout, soft, pending, stressed } = pass;
     spaces.old.use_huge_pages();
     spaces.spare.use_huge_pages();
     let (old, to) = (spaces.old.occupied(), spaces.spare.top());
-    let mut scavenger = Scavenger {
-        condemned: Condemned::spanning(spaces.eden.span(), spaces.survivor.span()),
-        stack: Vec::with_capacity(1024),
-        backlog: Backlog::default(),
-        young_top: to,
-        young_end: to + tenuring.capacity,
-        old_top: old.end,
+    let condemned = Condemned::spanning(spaces.eden.span(), spaces.survivor.span());
+    let survivor_space = Destination::new(to..to + tenuring.capacity, None);
+    let old_space = Destination::new(old.end..spaces.old.span().end, Some(&spaces.starts));
+    let stripes = Stripes { next: old.start.into(), end: old.end / CARD_SIZE * CARD_SIZE };
+    let scavenger = Scavenger {
+        condemned,
+        young: survivor_space.buffer(),
+        old: old_space.buffer(),
         tenuring_age: tenuring.age,
         ages: AgeTable::default(),
-        starts: &mut spaces.starts,
-        layout: &layout,
-        discovered: Discovered::new(layout.reference, soft),
+        starts: &spaces.starts,
+        stripes: &stripes,
+        stripe: 0..0,
     };
+    let mut worker = Worker::new(scavenger, layout, *soft);
 
-    *pending = scavenger.root(*pending);
+    // Objects being promoted share the last card, so it is never cleaned.
+    if stripes.end < old.end && cards::is_dirty(stripes.end) {
+        worker.scan_cards(stripes.end..old.end);
+    }
+    if condemned.contains(*pending) {
+        *pending = worker.evacuate_root(*pending);
+    }
     let mut update_root = |slot: Slot| {
         // Slots that need no change are left unwritten, so that their pages stay clean.
-        if scavenger.condemned.contains(slot.get()) {
-            slot.set(scavenger.root(slot.get()));
+        if condemned.contains(slot.get()) {
+            slot.set(worker.evacuate_root(slot.get()));
         }
     };
     roots.strong_roots(Scope::Young, &mut RootVisitor::new(&mut update_root, &mut |_| {}));
-    scavenger.drain();
-    scavenger.scan_dirty_cards(old.clone());
-    scavenger.process_references(pending);
+    worker.drain(crew);
+    *soft = worker.process_references(pending, |worker| worker.drain(crew));
+    let ages = worker.collector.retire();
 
-    let Scavenger { condemned, young_top, old_top, ages, .. } = scavenger;
     let forward = |reference| condemned.survivor(reference).unwrap_or(Ref::NULL);
-    roots.sweep(&Survivors { forward: &forward, units: None });
+    roots.sweep(&Survivors { forward: &forward, reached: None });
 
-    spaces.old.set_occupied(old.start..old_top);
-    spaces.spare.set_occupied(to..young_top);
+    spaces.old.set_occupied(old.start..old_space.top());
+    spaces.spare.set_occupied(to..survivor_space.top());
     spaces.eden.empty(stressed);
     spaces.survivor.empty(stressed);
     std::mem::swap(&mut spaces.survivor, &mut spaces.spare);
@@ -88,123 +100,171 @@ impl Condemned {
 
     #[inline(always)]
     fn survivor(self, reference: Ref) -> Option<Ref> {
-        if self.contains(reference) { Object::from(reference).forwarded() } else { Some(reference) }
+        if self.contains(reference) { Object::from(reference).header().forwarded() } else { Some(reference) }
+    }
+}
+
+/// The whole cards of the old space that no worker has claimed yet.
+struct Stripes {
+    next: AtomicUsize,
+    end: usize,
+}
+
+impl Stripes {
+    fn claim(&self) -> Option<Range<usize>> {
+        let start = self.next.fetch_add(STRIPE, Relaxed);
+        (start < self.end).then(|| start..self.end.min(start + STRIPE))
     }
 }
 
 struct Scavenger<'a> {
     condemned: Condemned,
-    stack: Vec<Slot>,
-    backlog: Backlog,
-    young_top: usize,
-    young_end: usize,
-    old_top: usize,
+    young: Buffer<'a>,
+    old: Buffer<'a>,
     tenuring_age: u32,
     ages: AgeTable,
-    starts: &'a mut ObjectStarts,
-    layout: &'a Layout,
-    discovered: Discovered<'a>,
+    starts: &'a ObjectStarts,
+    stripes: &'a Stripes,
+    /// What is left of the stripe that this worker has claimed.
+    stripe: Range<usize>,
 }
 
 impl Scavenger<'_> {
-    fn root(&mut self, reference: Ref) -> Ref {
-        if self.condemned.contains(reference) { self.evacuate(reference.into()) } else { reference }
-    }
-
+    /// Forwards and copies an object. If it has a copy already, that is the error.
     #[inline(always)]
-    fn evacuate(&mut self, object: Object) -> Ref {
-        if let Some(copy) = object.forwarded() {
-            return copy;
+    fn copy(&mut self, object: Object, contended: bool) -> Result<Object, Ref> {
+        let header = object.header();
+        if let Some(copy) = header.forwarded() {
+            return Err(copy);
         }
-        let (size, age) = (object.size(), object.age());
-        let copy;
-        if age < self.tenuring_age && self.young_top + size <= self.young_end {
-            copy = object.copy_to(self.young_top, size);
-            copy.grow_older();
-            self.young_top += size;
-            self.ages[age as usize] += size;
-        } else {
-            copy = object.copy_to(self.old_top, size);
-            self.starts.record(self.old_top, size);
-            self.old_top += size;
-        }
-        object.forward_to(copy);
-        copy.scan(self.layout, self);
-        copy.reference()
-    }
-
-    fn scan_dirty_cards(&mut self, mut old: Range<usize>) {
-        let layout = self.layout;
-        while let Some(run) = cards::take_dirty_run(old.clone()) {
-            let mut object = self.starts.covering(run.start);
-            old.start = run.end;
-            while object.address() < run.end {
-                object.scan(layout, &mut Clipped { scavenger: self, bounds: run.clone() });
-                object = Object::at(object.address() + object.size());
+        let (size, age) = (object.size_by(header), header.age());
+        let claim = move |address| object.forward(header, Object::at(address), contended);
+        if age < self.tenuring_age {
+            match self.young.place(size, claim) {
+                Ok(address) => {
+                    self.ages[age as usize] += size;
+                    return Ok(object.copy_to(address, size, header.older()));
+                }
+                Err(Refusal::Copied(copy)) => return Err(copy),
+                // Smaller objects might still fit, unless this one is small itself.
+                Err(Refusal::Full) if size > CARD_SIZE => {}
+                Err(Refusal::Full) => self.tenuring_age = 0,
             }
-            self.drain();
+        }
+        match self.old.place(size, claim) {
+            Ok(address) => {
+                self.starts.record(address, size);
+                Ok(object.copy_to(address, size, header))
+            }
+            Err(Refusal::Copied(copy)) => Err(copy),
+            Err(Refusal::Full) => unreachable!("the old space has room for every object"),
+        }
+    }
+
+    fn retire(self) -> AgeTable {
+        self.young.retire();
+        self.old.retire();
+        self.ages
+    }
+}
+
+impl Worker<Scavenger<'_>> {
+    #[inline(always)]
+    fn evacuate(&mut self, reference: Ref) -> Ref {
+        match self.collector.copy(reference.into(), self.contended) {
+            Ok(copy) => {
+                let layout = self.layout;
+                copy.scan(&layout, self);
+                copy.reference()
+            }
+            Err(copy) => copy,
+        }
+    }
+
+    #[inline(never)]
+    fn evacuate_root(&mut self, reference: Ref) -> Ref {
+        self.evacuate(reference)
+    }
+
+    fn scan_cards(&mut self, run: Range<usize>) {
+        let (layout, mut object) = (self.layout, self.collector.starts.covering(run.start));
+        while object.address() < run.end {
+            let size = object.gap_size().unwrap_or_else(|| {
+                object.scan(&layout, &mut Clipped { tracer: self, bounds: run.clone() });
+                object.size()
+            });
+            object = Object::at(object.address() + size);
         }
     }
 }
 
-impl Tracer for Scavenger<'_> {
+impl Collector for Scavenger<'_> {
+    type Item = Slot;
+
     #[inline(always)]
-    fn slot(&mut self, slot: Slot) {
+    fn item_for(&self, slot: Slot) -> Option<Slot> {
         let target = slot.get();
-        if self.condemned.contains(target) {
+        self.condemned.contains(target).then(|| {
             Object::from(target).prefetch();
-            self.stack.push(slot);
+            slot
+        })
+    }
+
+    #[inline(always)]
+    fn process(worker: &mut Worker<Self>, limit: usize) -> usize {
+        for taken in 0..limit {
+            let Some(slot) = worker.backlog.items.pop() else { return taken };
+            slot.set_and_remember(worker.evacuate(slot.get()));
         }
+        limit
     }
 
-    #[inline(always)]
-    fn slots(&mut self, addresses: Range<usize>) {
-        let slice = self.backlog.first_slice(addresses);
-        self.each_slot(slice);
-    }
-
-    #[inline(always)]
-    fn discover(&mut self, reference: Object, strength: Strength) -> bool {
-        self.set_aside(reference, strength)
-    }
-}
-
-impl<'a> Collector<'a> for Scavenger<'a> {
     fn is_reached(&self, reference: Ref) -> bool {
         self.condemned.survivor(reference).is_some()
     }
 
-    fn drain(&mut self) {
+    #[inline(never)]
+    fn find_work(worker: &mut Worker<Self>) -> bool {
+        let Scavenger { stripe, stripes, .. } = &mut worker.collector;
         loop {
-            while let Some(slot) = self.stack.pop() {
-                slot.set_and_remember(self.evacuate(slot.get().into()));
+            if let Some(run) = cards::take_dirty_run(stripe) {
+                worker.scan_cards(run);
+                return true;
             }
-            let Some(rest) = self.backlog.pop() else { return };
-            self.slots(rest);
+            let Some(next) = stripes.claim() else { return false };
+            *stripe = next;
         }
     }
 
-    fn discovered(&mut self) -> &mut Discovered<'a> {
-        &mut self.discovered
+    fn has_unclaimed_work(&self) -> bool {
+        self.stripes.next.load(Relaxed) < self.stripes.end
+    }
+
+    fn fork(&self) -> Self {
+        Scavenger { young: self.young.fork(), old: self.old.fork(), ages: AgeTable::default(), stripe: 0..0, ..*self }
+    }
+
+    fn absorb(&mut self, fork: Self) {
+        self.ages.iter_mut().zip(fork.retire()).for_each(|(bytes, more)| *bytes += more);
     }
 }
 
 /// Passes on only the slots that lie on a run of dirty cards.
-struct Clipped<'s, 'a> {
-    scavenger: &'s mut Scavenger<'a>,
+struct Clipped<'a, T> {
+    tracer: &'a mut T,
     bounds: Range<usize>,
 }
 
-impl Tracer for Clipped<'_, '_> {
+impl<T: Tracer> Tracer for Clipped<'_, T> {
     #[inline(always)]
     fn slot(&mut self, slot: Slot) {
         if self.bounds.contains(&slot.address()) {
-            self.scavenger.slot(slot);
+            self.tracer.slot(slot);
         }
     }
 
     #[inline(always)]
     fn slots(&mut self, addresses: Range<usize>) {
-        self.scavenger.each_slot(addresses.start.max(self.bounds.start)..addresses.end.min(self.bounds.end));
+        self.tracer.each_slot(addresses.start.max(self.bounds.start)..addresses.end.min(self.bounds.end));
     }
 }

@@ -61,27 +61,25 @@ pub(crate) fn clean(range: Range<usize>) {
     unsafe { os::discard(cards_of(range)) }
 }
 
-/// Finds the first run of dirty cards in a range that starts at a card, and cleans it. A card that the range only
-/// partly covers stays dirty, because objects being promoted share it.
-pub(crate) fn take_dirty_run(range: Range<usize>) -> Option<Range<usize>> {
-    /// Bounds the work that one run puts on the scavenger's stack.
+/// Cleans the first run of dirty cards in a range of whole cards that is the caller's alone, and moves the start of the
+/// range past it.
+pub(crate) fn take_dirty_run(range: &mut Range<usize>) -> Option<Range<usize>> {
+    /// Bounds the work that one run puts in a backlog.
     const LONGEST_RUN: usize = 16;
     const STRIDE: usize = 64;
-    if range.is_empty() {
-        return None;
-    }
-    let entries = cards_of(range.clone());
-    // SAFETY: the table is mapped, and nothing else uses it until this function returns.
-    let cards = unsafe { std::slice::from_raw_parts_mut(entries.start as *mut u8, entries.len()) };
+    let start = std::mem::replace(&mut range.start, range.end);
+    // SAFETY: the table is mapped, and nothing else uses these entries until this function returns.
+    let cards = unsafe { std::slice::from_raw_parts_mut(card_of(start) as *mut u8, (range.end - start) / CARD_SIZE) };
     let is_clean = |chunk: &&[u8; STRIDE]| chunk.iter().fold(0, |any, card| any | card) == 0;
     let skipped = cards.as_chunks().0.iter().take_while(is_clean).count() * STRIDE;
     let first = skipped + cards[skipped..].iter().position(|&card| card != 0)?;
     let end = first + cards[first..].iter().take(LONGEST_RUN).take_while(|&&card| card != 0).count();
-    cards[first..end.min(range.len() / CARD_SIZE)].fill(0);
-    Some(range.start + first * CARD_SIZE..range.end.min(range.start + end * CARD_SIZE))
+    cards[first..end].fill(0);
+    range.start = start + end * CARD_SIZE;
+    Some(start + first * CARD_SIZE..range.start)
 }
 
-/// For each card of the old space, the object that covers its first byte.
+/// For each card of the old space, the object or gap that covers its first byte.
 pub(crate) struct ObjectStarts(Mapping);
 
 impl ObjectStarts {
@@ -94,15 +92,21 @@ impl ObjectStarts {
         (self.0.start() as *mut Ref).wrapping_add((address - HEAP.start) / CARD_SIZE)
     }
 
-    /// Notes an object that was placed in the old space.
+    /// Notes an object that the caller has placed in the old space.
     #[inline(always)]
-    pub fn record(&mut self, address: usize, size: usize) {
+    pub fn record(&self, address: usize, size: usize) {
         let mut card_start = (address + CARD_SIZE - 1) & !(CARD_SIZE - 1);
         while card_start < address + size {
-            // SAFETY: the table has an entry for every card of the old space.
+            // SAFETY: the table has an entry for every card of the old space, and only one object covers its start.
             unsafe { self.entry(card_start).write(Ref::from_address(address)) };
             card_start += CARD_SIZE;
         }
+    }
+
+    /// Gives back the entries of cards that hold no objects.
+    pub(super) fn forget(&mut self, cards: Range<usize>) {
+        // SAFETY: the entries lie in the table, which `&mut self` makes ours.
+        unsafe { os::discard(self.entry(cards.start) as usize..self.entry(cards.end) as usize) }
     }
 
     /// Needs a card in the occupied part of the old space.

@@ -6,6 +6,7 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use phin_abi::object::ALIGNMENT;
 use phin_abi::space::HEAP;
@@ -39,15 +40,25 @@ impl LiveMap {
     }
 
     #[inline(always)]
-    fn bits(&self, block: usize) -> u64 {
+    fn cell(&self, block: usize) -> &AtomicU64 {
         // SAFETY: the table has an entry for every block that a reference can reach.
-        unsafe { self.bits_entry(block).read() }
+        unsafe { AtomicU64::from_ptr(self.bits_entry(block)) }
     }
 
     #[inline(always)]
-    fn add_bits(&mut self, block: usize, bits: u64) {
-        // SAFETY: as in `bits`.
-        unsafe { *self.bits_entry(block) |= bits }
+    fn bits(&self, block: usize) -> u64 {
+        self.cell(block).load(Relaxed)
+    }
+
+    /// Returns the bits that were set before.
+    #[inline(always)]
+    fn add_bits(&self, block: usize, bits: u64, contended: bool) -> u64 {
+        if contended {
+            return self.cell(block).fetch_or(bits, Relaxed);
+        }
+        let before = self.bits(block);
+        self.cell(block).store(before | bits, Relaxed);
+        before
     }
 
     #[inline(always)]
@@ -55,27 +66,20 @@ impl LiveMap {
         self.bits(reference.0 as usize / WORDS) >> (reference.0 as usize % WORDS) & 1 != 0
     }
 
-    /// Marks an object's first word, and returns whether it was unmarked.
+    /// Marks the first `size` bytes of an object, and returns whether it was unmarked. Of threads that race to mark one,
+    /// all of which must say that it is `contended`, one succeeds.
     #[inline(always)]
-    pub fn mark(&mut self, reference: Ref) -> bool {
-        let is_new = !self.is_marked(reference);
-        if is_new {
-            self.add_bits(reference.0 as usize / WORDS, 1 << (reference.0 as usize % WORDS));
+    pub fn mark(&self, reference: Ref, size: usize, contended: bool) -> bool {
+        let (first, last) = (reference.0 as usize, reference.0 as usize + size / ALIGNMENT - 1);
+        let (head, tail) = (u64::MAX << (first % WORDS), u64::MAX >> (WORDS - 1 - last % WORDS));
+        let is_split = first / WORDS != last / WORDS;
+        let bits = if is_split { head } else { head & tail };
+        let is_new = self.add_bits(first / WORDS, bits, contended) & bits == 0;
+        if is_split && is_new {
+            (first / WORDS + 1..last / WORDS).for_each(|block| self.cell(block).store(u64::MAX, Relaxed));
+            self.add_bits(last / WORDS, tail, contended);
         }
         is_new
-    }
-
-    /// Marks all the words of an object.
-    #[inline(always)]
-    pub fn mark_extent(&mut self, reference: Ref, size: usize) {
-        let first = reference.0 as usize;
-        let last = first + size / ALIGNMENT - 1;
-        let mut bits = u64::MAX << (first % WORDS);
-        for block in first / WORDS..last / WORDS {
-            self.add_bits(block, bits);
-            bits = u64::MAX;
-        }
-        self.add_bits(last / WORDS, bits & u64::MAX >> (WORDS - 1 - last % WORDS));
     }
 
     /// Plans to pack the live words of `range` from `destination` up, and returns where they will end.
@@ -85,7 +89,7 @@ impl LiveMap {
         for block in blocks_of(range) {
             let bits = self.bits(block);
             if bits != 0 {
-                // SAFETY: as in `bits`.
+                // SAFETY: as in `cell`.
                 unsafe { self.destination_entry(block).write(next) };
                 next += bits.count_ones();
             }
@@ -97,7 +101,7 @@ impl LiveMap {
     #[inline(always)]
     pub fn destination(&self, reference: Ref) -> Ref {
         let (block, word) = (reference.0 as usize / WORDS, reference.0 as usize % WORDS);
-        // SAFETY: as in `bits`.
+        // SAFETY: as in `cell`.
         let first = unsafe { self.destination_entry(block).read() };
         Ref(first + (self.bits(block) & !(u64::MAX << word)).count_ones())
     }

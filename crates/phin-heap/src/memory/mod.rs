@@ -32,8 +32,10 @@ const EDEN_SPAN: usize = MAX_EDEN + 8 * HUGE_PAGE;
 pub(crate) const YOUNG_START: usize = HEAP.end - EDEN_SPAN - 2 * SURVIVOR_SPAN;
 /// Under stress the old space starts this high and sinks with every full collection, so that all objects move.
 const STRESS_DESCENT: usize = 64 << 20;
+/// Room in the old space for the gaps that a young collection's workers leave.
+const GAP_ALLOWANCE: usize = MAX_EDEN / 8;
 
-const _: () = assert!(HEAP.start + STRESS_DESCENT + Config::MAX_SIZE + 2 * HUGE_PAGE <= YOUNG_START);
+const _: () = assert!(HEAP.start + STRESS_DESCENT + Config::MAX_SIZE + GAP_ALLOWANCE <= YOUNG_START);
 
 pub(crate) struct Spaces {
     pub old: Space,
@@ -50,7 +52,7 @@ pub(crate) struct Spaces {
 impl Spaces {
     pub fn reserve(max_size: usize, stressed: bool) -> io::Result<Spaces> {
         let descent = if stressed { STRESS_DESCENT } else { 0 };
-        let old = HEAP.start..HEAP.start + descent + max_size.next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
+        let old = HEAP.start..HEAP.start + descent + max_size.next_multiple_of(HUGE_PAGE) + GAP_ALLOWANCE;
         let eden = YOUNG_START + SURVIVOR_SPAN..HEAP.end - SURVIVOR_SPAN;
         let mut spaces = Spaces {
             _mappings: [Mapping::fixed(CARDS)?, Mapping::fixed(old.clone())?, Mapping::fixed(YOUNG_START..HEAP.end)?],
@@ -67,6 +69,17 @@ impl Spaces {
 
     pub fn used(&self) -> usize {
         self.old.used() + self.survivor.used() + self.eden.used()
+    }
+
+    pub fn footprint(&self) -> usize {
+        [&self.old, &self.eden, &self.survivor, &self.spare].map(Space::footprint).iter().sum()
+    }
+
+    /// As [`Space::shrink_to`], with the table that describes the space.
+    pub fn shrink_old_to(&mut self, kept: usize) {
+        let (bottom, before) = (self.old.occupied().start, self.old.footprint());
+        self.old.shrink_to(kept);
+        self.starts.forget(bottom + self.old.footprint()..bottom + before);
     }
 
     /// The ranges that hold objects, oldest first.

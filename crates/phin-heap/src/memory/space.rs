@@ -71,6 +71,11 @@ impl Space {
         self.peak.max(self.used())
     }
 
+    /// The bytes that may be resident.
+    pub fn footprint(&self) -> usize {
+        self.touched - self.bottom
+    }
+
     pub fn claim(&mut self, bytes: usize) -> Claim {
         let range = self.top..self.top + bytes;
         assert!(range.end + Object::COPY_OVERRUN <= self.span.end, "the policy overfilled a space");

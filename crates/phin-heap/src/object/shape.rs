@@ -31,6 +31,8 @@ pub enum Kind {
     Mirror,
     /// A subclass of `java.lang.ClassLoader`. Needs `Heap::set_loader_unit_offset`.
     Loader,
+    /// Owns frames that the VM keeps outside the heap. Needs `Heap::set_stack_key_offset`.
+    Stack,
 }
 
 /// Dropping a shape frees memory only if it has references beyond the first 256 bytes.

@@ -1,4 +1,5 @@
-//! The collector's view of memory: plain loads and stores, with no other thread watching.
+//! The collector's view of memory: plain loads and stores, since each object and slot has one worker that writes it.
+//! Only the header of a young object is ever raced for.
 //!
 //! The collector's unsafety is gathered here. An `Object` or a `Slot` is made only from an address that the heap
 //! allocated or that came from a root or a valid object, which `Heap::collect` has its caller vouch for, and it does
@@ -6,8 +7,9 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use phin_abi::object::{ARRAY_DATA, ARRAY_LENGTH, CLASS, COLLECTOR_BITS, MARK, MIRROR_CLASS};
+use phin_abi::object::{ARRAY_DATA, ARRAY_LENGTH, CLASS, COLLECTOR_BITS, HEADER_SIZE, MARK, MIRROR_CLASS};
 
 use super::{Kind, Ref, Shape, Strength};
 use crate::config::Layout;
@@ -74,12 +76,53 @@ pub(crate) trait Tracer {
     #[inline(always)]
     fn unit(&mut self, _unit: u32) {}
 
+    /// The object keeps this stack alive, unless it is 0.
+    #[inline(always)]
+    fn stack(&mut self, _stack: u32) {}
+
     #[inline(always)]
     fn each_slot(&mut self, addresses: Range<usize>) {
         for index in 0..addresses.len() / SLOT_SIZE {
             self.slot(Slot(addresses.start + index * SLOT_SIZE));
         }
     }
+}
+
+/// An object's mark word and class word. A zero class word has two uses. In a young object that was copied, the mark
+/// word is the new reference. In the old space it starts a gap between objects, and the mark word is the gap's size.
+#[derive(Clone, Copy)]
+pub(crate) struct Header(u64);
+
+const _: () = assert!(MARK == 0 && CLASS == 4 && cfg!(target_endian = "little"));
+
+impl Header {
+    #[inline(always)]
+    fn class(self) -> u32 {
+        (self.0 >> u32::BITS) as u32
+    }
+
+    #[inline(always)]
+    pub fn forwarded(self) -> Option<Ref> {
+        (self.class() == 0).then_some(Ref(self.0 as u32))
+    }
+
+    /// How many young collections the object has survived.
+    #[inline(always)]
+    pub fn age(self) -> u32 {
+        (self.0 as u32 & COLLECTOR_BITS) >> AGE_SHIFT
+    }
+
+    /// Needs an age below `Object::MAX_AGE`.
+    #[inline(always)]
+    pub fn older(self) -> Header {
+        Header(self.0 + (1 << AGE_SHIFT))
+    }
+}
+
+#[inline(always)]
+fn shape_at<'a>(address: u32) -> &'a Shape {
+    // SAFETY: callers read the address of a class record from an object, and the VM frees none that a pass can meet.
+    unsafe { &*(address as usize as *const Shape) }
 }
 
 #[derive(Clone, Copy)]
@@ -130,58 +173,81 @@ impl Object {
     }
 
     #[inline(always)]
-    fn shape_at<'a>(self, offset: i32) -> &'a Shape {
-        // SAFETY: the word is the address of a class record, and the VM frees none that a pass can still meet.
-        unsafe { &*(self.read::<u32>(offset as usize) as usize as *const Shape) }
+    pub fn shape<'a>(self) -> &'a Shape {
+        shape_at(self.read(CLASS as usize))
     }
 
+    /// The class that a mirror stands for.
     #[inline(always)]
-    pub fn shape<'a>(self) -> &'a Shape {
-        self.shape_at(CLASS)
+    fn mirrored<'a>(self) -> &'a Shape {
+        shape_at(self.read(MIRROR_CLASS as usize))
     }
 
     #[inline(always)]
     pub fn size(self) -> usize {
-        let shape = self.shape();
+        self.size_as(self.shape())
+    }
+
+    /// The size of an object that had this header, and may have been forwarded since.
+    #[inline(always)]
+    pub fn size_by(self, header: Header) -> usize {
+        self.size_as(shape_at(header.class()))
+    }
+
+    #[inline(always)]
+    fn size_as(self, shape: &Shape) -> usize {
         if shape.is_array() {
             shape.array_size(self.read(ARRAY_LENGTH as usize))
         } else if shape.kind() == Kind::Mirror {
-            self.shape_at(MIRROR_CLASS).mirror_size()
+            self.mirrored().mirror_size()
         } else {
             shape.size() as usize
         }
     }
 
-    /// How many young collections the object has survived.
     #[inline(always)]
-    pub fn age(self) -> u32 {
-        (self.read::<u32>(MARK as usize) & COLLECTOR_BITS) >> AGE_SHIFT
-    }
-
-    /// Needs an age below `MAX_AGE`.
-    #[inline(always)]
-    pub fn grow_older(self) {
-        self.write(MARK as usize, self.read::<u32>(MARK as usize) + (1 << AGE_SHIFT));
-    }
-
-    /// A young object that was copied has a zero class word, and its new reference in the mark word.
-    #[inline(always)]
-    pub fn forwarded(self) -> Option<Ref> {
-        (self.read::<u32>(CLASS as usize) == 0).then(|| self.read(MARK as usize))
+    fn header_cell<'a>(self) -> &'a AtomicU64 {
+        // SAFETY: the module's invariant; objects are aligned.
+        unsafe { AtomicU64::from_ptr(self.0 as *mut u64) }
     }
 
     #[inline(always)]
-    pub fn forward_to(self, copy: Object) {
-        self.write(MARK as usize, copy.reference().0);
-        self.write(CLASS as usize, 0);
+    pub fn header(self) -> Header {
+        Header(self.header_cell().load(Relaxed))
     }
 
-    /// Copies to the top of another space. Most objects are small, so they take one fixed-size move and no branch.
+    /// Replaces `header` with the address of the copy to come. If another worker was first, the error is its copy.
     #[inline(always)]
-    pub fn copy_to(self, address: usize, size: usize) -> Object {
+    pub fn forward(self, header: Header, copy: Object, contended: bool) -> Result<(), Ref> {
+        let (cell, forwarding) = (self.header_cell(), copy.reference().0.into());
+        if contended {
+            cell.compare_exchange(header.0, forwarding, Relaxed, Relaxed).map_err(|other| Ref(other as u32))?;
+        } else {
+            cell.store(forwarding, Relaxed);
+        }
+        Ok(())
+    }
+
+    pub fn make_gap(self, size: usize) {
+        self.header_cell().store(size as u64, Relaxed);
+    }
+
+    /// `None` if this place in the old space holds an object.
+    #[inline(always)]
+    pub fn gap_size(self) -> Option<usize> {
+        Some(self.header()).filter(|header| header.class() == 0).map(|header| header.0 as usize)
+    }
+
+    /// Copies to the top of a buffer, with a new header. Most objects are small, so they take one fixed-size move and no
+    /// branch; those of over 72 bytes are copied exactly.
+    #[inline(always)]
+    pub fn copy_to(self, address: usize, size: usize, header: Header) -> Object {
         const STEP: usize = Object::COPY_OVERRUN;
-        let (from, to) = (self.0 as *const u8, address as *mut u8);
-        // SAFETY: the spaces are disjoint, each is mapped well beyond its top, and nothing lives above a top.
+        const BODY: usize = HEADER_SIZE as usize;
+        let (from, to, size) = ((self.0 + BODY) as *const u8, (address + BODY) as *mut u8, size - BODY);
+        Object(address).header_cell().store(header.0, Relaxed);
+        // SAFETY: the spaces are disjoint and mapped well beyond their tops. What is copied from beyond the object lands
+        // in the free part of the caller's own buffer, and is never read.
         unsafe {
             ptr::copy_nonoverlapping(from, to, STEP);
             if size > 2 * STEP {
@@ -229,12 +295,13 @@ impl Object {
                     }
                 }
                 Kind::Mirror => {
-                    let class = self.shape_at(MIRROR_CLASS);
+                    let class = self.mirrored();
                     let statics = class.statics();
                     tracer.unit(class.unit());
                     tracer.slots(self.0 + statics.start..self.0 + statics.end);
                 }
                 Kind::Loader => tracer.unit(self.read(layout.loader_unit as usize)),
+                Kind::Stack => tracer.stack(self.read(layout.stack_key as usize)),
             }
         }
         shape.for_each_reference(

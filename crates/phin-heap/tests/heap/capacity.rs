@@ -26,8 +26,8 @@ fn resident(start: usize, bytes: usize) -> usize {
 
 #[test]
 fn nearly_all_of_the_heap_holds_live_data_and_exhaustion_is_recoverable() {
-    for max in [Config::MIN_SIZE, 16 * MIB] {
-        let mut vm = Vm::with(Config::new(max));
+    for config in [Config::new(Config::MIN_SIZE), Config::new(16 * MIB), shared_by(4, Config::new(16 * MIB))] {
+        let (mut vm, max) = (Vm::with(config), config.max_size);
         for _ in 0..2 {
             let (list, full_before) = (vm.keep_node(), vm.heap.statistics().full.count);
             assert!(fill(&mut vm, list) > max / 100 * 98);

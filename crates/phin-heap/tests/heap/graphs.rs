@@ -198,6 +198,14 @@ fn graphs_survive_stress() {
 }
 
 #[test]
+fn graphs_survive_with_several_workers() {
+    run(30..33, 20_000, shared_by(2, Config { verify: true, ..Config::new(6 * MIB) }));
+    run(33..35, 20_000, shared_by(7, Config { verify: true, ..Config::new(64 * MIB) }));
+    let stress = Some(Stress { point: StressPoint::Refill, interval: 20, full_interval: 5 });
+    run(35..36, 4_000, shared_by(3, Config { stress, verify: true, ..Config::new(16 * MIB) }));
+}
+
+#[test]
 fn bulk_marking_covers_a_copied_range() {
     let mut vm = Vm::new();
     let array = vm.keep(Request::array(CLASSES.objects, 1000).in_old_space());

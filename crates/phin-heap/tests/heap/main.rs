@@ -7,3 +7,4 @@ mod mock;
 mod references;
 mod threads;
 mod units;
+mod workers;

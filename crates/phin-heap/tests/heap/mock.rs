@@ -10,7 +10,7 @@ use phin_abi::object::ARRAY_DATA;
 use phin_abi::space::METADATA;
 use phin_heap::{
     Cause, Collection, Config, Heap, Kind, Ref, ReferenceLayout, Request, RootVisitor, Roots, Scalar, Scope, Shape,
-    Strength, Survivors, Tlab,
+    Strength, Survivors, Tlab, Workers,
 };
 
 pub const KIB: usize = 1 << 10;
@@ -24,6 +24,7 @@ pub const NEXT: usize = 12;
 pub const DISCOVERED: usize = 16;
 pub const TIMESTAMP: usize = 24;
 pub const LOADER_UNIT: usize = 12;
+pub const STACK_KEY: usize = 8;
 pub const STATICS: usize = 24;
 
 pub const fn element(index: usize) -> usize {
@@ -59,6 +60,7 @@ pub struct Classes {
     /// Has one reference of its own, at 12.
     pub class: &'static Shape,
     pub loader: &'static Shape,
+    pub stack: &'static Shape,
     references: [&'static Shape; 4],
 }
 
@@ -68,10 +70,16 @@ pub static CLASSES: LazyLock<Classes> = LazyLock::new(|| Classes {
     objects: define(Shape::reference_array(0)),
     class: define(Shape::instance(Kind::Mirror, STATICS as u32, [12], 0)),
     loader: define(Shape::instance(Kind::Loader, 16, [8], 0)),
+    stack: define(Shape::instance(Kind::Stack, 16, [], 0)),
     references: [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom].map(|strength| {
         define(Shape::instance(Kind::Reference(strength), 32, [REFERENT, NEXT, DISCOVERED].map(|at| at as u32), 0))
     }),
 });
+
+/// Shares every collection between `count` threads.
+pub fn shared_by(count: u32, config: Config) -> Config {
+    Config { workers: Workers { count: Some(count), eager: true }, ..config }
+}
 
 #[derive(Default)]
 pub struct MockRoots {
@@ -80,6 +88,8 @@ pub struct MockRoots {
     /// The cells of the units that are still loaded.
     pub units: BTreeMap<u32, Vec<Ref>>,
     pub running_units: Vec<u32>,
+    /// The slots of the stacks that have not been freed.
+    pub stacks: BTreeMap<u32, Vec<Ref>>,
 }
 
 fn visit_all(slots: &mut [Ref], visitor: &mut RootVisitor<'_>) {
@@ -96,12 +106,16 @@ impl Roots for MockRoots {
         visit_all(&mut self.strong, visitor);
         self.running_units.iter().for_each(|&unit| visitor.keep_unit(unit));
         if scope == Scope::Young {
-            self.units.values_mut().for_each(|cells| visit_all(cells, visitor));
+            self.units.values_mut().chain(self.stacks.values_mut()).for_each(|cells| visit_all(cells, visitor));
         }
     }
 
     fn trace_unit(&mut self, unit: u32, visitor: &mut RootVisitor<'_>) {
         visit_all(self.units.get_mut(&unit).expect("an unloaded unit was reached"), visitor);
+    }
+
+    fn trace_stack(&mut self, stack: u32, visitor: &mut RootVisitor<'_>) {
+        visit_all(self.stacks.get_mut(&stack).expect("a freed stack was reached"), visitor);
     }
 
     fn sweep(&mut self, survivors: &Survivors<'_>) {
@@ -110,6 +124,7 @@ impl Roots for MockRoots {
             *slot = unsafe { survivors.forward(*slot) };
         }
         self.units.retain(|&unit, _| survivors.is_unit_live(unit));
+        self.stacks.retain(|&stack, _| survivors.is_stack_live(stack));
     }
 }
 
@@ -134,6 +149,7 @@ impl Vm {
         let [referent, next, discovered, timestamp] = [REFERENT, NEXT, DISCOVERED, TIMESTAMP].map(|at| at as u32);
         heap.set_reference_layout(ReferenceLayout { referent, next, discovered, timestamp });
         heap.set_loader_unit_offset(LOADER_UNIT as u32);
+        heap.set_stack_key_offset(STACK_KEY as u32);
         Vm { heap, roots: MockRoots::default(), tlab: Tlab::EMPTY, _only_heap: guard }
     }
 

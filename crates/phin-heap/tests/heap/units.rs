@@ -1,4 +1,4 @@
-//! What keeps a metadata unit loaded.
+//! What keeps a metadata unit loaded, and a stack in being.
 
 use phin_heap::{Cause, Ref, Request, Shape, Strength};
 
@@ -53,4 +53,28 @@ fn units_that_keep_each_other_die_together_after_finalisation() {
     assert_eq!(vm.take_pending(), [finalizer]);
     vm.release(finalizer);
     assert_eq!(loaded_after(&mut vm, Cause::Explicit), []);
+}
+
+#[test]
+fn a_stack_lives_as_long_as_its_owner_even_if_it_refers_to_it() {
+    let mut vm = Vm::new();
+    let owners = [1, 2, 3u32].map(|key| {
+        let owner = vm.keep(Request::instance(CLASSES.stack));
+        store(vm.get(owner), STACK_KEY, key);
+        vm.roots.stacks.insert(key, vec![vm.get(owner)]);
+        owner
+    });
+    let second = vm.release(owners[1]);
+    vm.roots.stacks.get_mut(&1).unwrap().push(second);
+    vm.release(owners[2]);
+    let stacks_after = |vm: &mut Vm, cause| {
+        vm.collect(cause);
+        assert!(vm.roots.stacks.iter().all(|(&key, slots)| load::<u32>(slots[0], STACK_KEY) == key));
+        vm.roots.stacks.keys().copied().collect::<Vec<_>>()
+    };
+    assert_eq!(stacks_after(&mut vm, Cause::Young), [1, 2, 3]);
+    assert_eq!(stacks_after(&mut vm, Cause::Explicit), [1, 2]);
+    vm.release(owners[0]);
+    assert_eq!(stacks_after(&mut vm, Cause::Explicit), []);
+    assert_eq!(vm.heap.statistics().used(), 0);
 }

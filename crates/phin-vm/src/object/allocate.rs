@@ -67,7 +67,7 @@ impl Thread {
 
     /// Checks a length that Java code gave.
     pub fn array_length(&mut self, length: i32) -> JResult<usize> {
-        usize::try_from(length).map_err(|_| self.throw(errors::NEGATIVE_ARRAY_SIZE, length))
+        usize::try_from(length).map_err(|_| self.throw_detailed(errors::NEGATIVE_ARRAY_SIZE, length))
     }
 
     /// A primitive array with these contents.

@@ -107,7 +107,7 @@ impl Thread {
             return Err(self.throw_null_pointer());
         }
         copy_array(self.get(source), start, self.get(target), to_start, count)
-            .map_err(|(error, message)| self.throw(error, format!("arraycopy: {message}")))
+            .map_err(|(error, message)| self.throw_detailed(error, format!("arraycopy: {message}")))
     }
 }
 

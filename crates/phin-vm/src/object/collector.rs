@@ -24,7 +24,8 @@ pub enum Referrer<'t> {
 #[derive(Default)]
 pub struct Collector {
     count: AtomicU64,
-    last_full: Mutex<Duration>,
+    /// When it ended, and how long it took.
+    pub(super) last_full: Mutex<(Duration, Duration)>,
     reference_handler: (Mutex<()>, Condvar),
 }
 
@@ -35,7 +36,7 @@ impl Collector {
 
     /// When the last full collection ended, counted from the start of the VM.
     pub fn last_full_collection(&self) -> Duration {
-        *self.last_full.lock()
+        self.last_full.lock().0
     }
 
     pub(super) fn collect(&self, t: &Thread, world: &World, cause: Cause<'_>, name: &'static str) -> Collection {
@@ -49,7 +50,7 @@ impl Collector {
         };
         self.count.fetch_add(1, Relaxed);
         if collection.scope == Scope::Full {
-            *self.last_full.lock() = vm().started.elapsed();
+            *self.last_full.lock() = (vm().started.elapsed(), collection.pause);
         }
         if let Some((class, offset)) = SOFT_REFERENCE.lookup().and_then(|c| Some((c, c.offset_of_field("clock")?))) {
             class.mirror(t).store(offset as usize, vm().heap.soft_clock(), Relaxed);
@@ -58,6 +59,7 @@ impl Collector {
             let _waiting = self.reference_handler.0.lock();
             self.reference_handler.1.notify_all();
         }
+        super::idle::watch_if_heap_is_large();
         vm().report(Event::Collected { collection: &collection, before: &before, cause: name });
         collection
     }

@@ -6,6 +6,7 @@ mod arrays;
 mod boxes;
 mod collector;
 mod globals;
+mod idle;
 mod strings;
 
 pub use access::{Obj, Reference};

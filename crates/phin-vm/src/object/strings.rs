@@ -1,6 +1,7 @@
 //! Java strings, and the weak table of interned ones.
 //!
-//! A string is stored as Latin-1 whenever it can be, so equal strings have equal coders and bytes.
+//! A string is stored as Latin-1 whenever it can be, so equal strings have equal coders and bytes. JDK 8 has no
+//! coder, and stores every string as a `char[]`.
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
@@ -12,6 +13,7 @@ use phin_classfile::mutf8;
 use phin_heap::{Ref, Scope, Survivors};
 use rustc_hash::FxBuildHasher;
 
+use crate::versions::COMPACT_STRINGS;
 use crate::{Handle, JResult, KnownField, Obj, Reference, Thread, classes, vm};
 
 static VALUE: KnownField<Reference> = KnownField::new("java/lang/String", "value");
@@ -27,13 +29,13 @@ struct Text<'a> {
 impl<'a> Text<'a> {
     fn from_units(units: impl Iterator<Item = u16> + Clone) -> Text<'static> {
         match units.clone().map(u8::try_from).collect() {
-            Ok(bytes) => Text { utf16: false, bytes: Cow::Owned(bytes) },
-            Err(_) => Text { utf16: true, bytes: units.flat_map(u16::to_ne_bytes).collect() },
+            Ok(bytes) if COMPACT_STRINGS.apply() => Text { utf16: false, bytes: Cow::Owned(bytes) },
+            _ => Text { utf16: true, bytes: units.flat_map(u16::to_ne_bytes).collect() },
         }
     }
 
     fn from_mutf8(bytes: &'a [u8]) -> Text<'a> {
-        if bytes.is_ascii() {
+        if bytes.is_ascii() && COMPACT_STRINGS.apply() {
             Text { utf16: false, bytes: bytes.into() }
         } else {
             Text::from_units(mutf8::units(bytes))
@@ -41,7 +43,8 @@ impl<'a> Text<'a> {
     }
 
     fn of(string: Obj<'a>) -> Text<'a> {
-        Text { utf16: string.get(&CODER) != 0, bytes: string.reference(&VALUE).elements().into() }
+        let (coder, bytes) = string.coder_and_bytes();
+        Text { utf16: coder != 0, bytes: bytes.into() }
     }
 
     fn hash_code(&self) -> u32 {
@@ -50,14 +53,24 @@ impl<'a> Text<'a> {
 }
 
 impl<'t> Obj<'t> {
+    #[inline]
+    fn coder_and_bytes(self) -> (u8, &'t [u8]) {
+        match COMPACT_STRINGS.apply() {
+            true => (self.get(&CODER), self.reference(&VALUE).elements()),
+            false => (1, bytemuck::cast_slice(self.reference(&VALUE).elements::<u16>())),
+        }
+    }
+
     /// The number of UTF-16 code units in a string.
     pub fn string_length(self) -> usize {
-        self.reference(&VALUE).length() >> self.get(&CODER)
+        let (coder, bytes) = self.coder_and_bytes();
+        bytes.len() >> coder
     }
 
     /// The characters of a string, if it is stored as Latin-1.
     pub fn latin1(self) -> Option<&'t [u8]> {
-        (self.get(&CODER) == 0).then(|| self.reference(&VALUE).elements())
+        let (coder, bytes) = self.coder_and_bytes();
+        (coder == 0).then_some(bytes)
     }
 
     /// The UTF-16 code units of a string.
@@ -67,8 +80,8 @@ impl<'t> Obj<'t> {
 
     /// As [`units`](Self::units), without the first `start`, which the string must have.
     pub fn units_from(self, start: usize) -> impl ExactSizeIterator<Item = u16> + Clone + use<'t> {
-        let coder = self.get(&CODER);
-        let bytes = self.reference(&VALUE).elements::<u8>()[start << coder..].chunks_exact(1 << coder);
+        let (coder, bytes) = self.coder_and_bytes();
+        let bytes = bytes[start << coder..].chunks_exact(1 << coder);
         bytes.map(|unit| u16::from_le_bytes([unit[0], unit.get(1).copied().unwrap_or(0)]))
     }
 
@@ -88,10 +101,19 @@ impl<'t> Obj<'t> {
 impl Thread {
     fn new_text(&mut self, text: &Text<'_>) -> JResult<Handle> {
         self.scope_keeping(|t| {
-            let (bytes, class) = (t.new_array_of(Kind::Byte, &text.bytes)?, classes::STRING.load(t)?);
+            let value = match COMPACT_STRINGS.apply() {
+                true => t.new_array_of(Kind::Byte, &text.bytes)?,
+                false => {
+                    let units: Vec<u16> = text.bytes.chunks_exact(2).map(bytemuck::pod_read_unaligned).collect();
+                    t.new_array_of(Kind::Char, &units)?
+                }
+            };
+            let class = classes::STRING.load(t)?;
             let string = t.new_instance(class)?;
-            t.get(string).set_reference(&VALUE, t.get(bytes));
-            t.get(string).set(&CODER, text.utf16.into());
+            t.get(string).set_reference(&VALUE, t.get(value));
+            if COMPACT_STRINGS.apply() {
+                t.get(string).set(&CODER, text.utf16.into());
+            }
             Ok(string)
         })
     }

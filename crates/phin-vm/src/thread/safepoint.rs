@@ -12,7 +12,7 @@ use std::{hint, ptr, thread};
 use parking_lot::{Condvar, Mutex};
 
 use super::{Thread, ThreadRecord};
-use crate::{JResult, Obj, vm};
+use crate::{JResult, Obj, errors, vm};
 
 #[derive(Default)]
 pub(super) struct Safepoint {
@@ -86,6 +86,12 @@ impl ThreadRecord {
         self.poll.store(usize::MAX, SeqCst);
         self.interrupt();
     }
+
+    /// Makes the calling thread throw `InternalError` at its next poll. A signal handler may call this.
+    pub fn note_access_fault(&self) {
+        self.access_faulted.store(true, Relaxed);
+        self.poll.store(usize::MAX, SeqCst);
+    }
 }
 
 impl Thread {
@@ -127,6 +133,9 @@ impl Thread {
         self.record.poll.store(self.record.stack_limit.get(), SeqCst);
         self.safepoint();
         match self.record.stop_request.load(Relaxed) {
+            0 if self.record.access_faulted.swap(false, Relaxed) => {
+                Err(self.throw(errors::INTERNAL, "a fault occurred in an unsafe memory access operation"))
+            }
             0 => Ok(()),
             _ => {
                 // SAFETY: the slot is a root.
