@@ -2,6 +2,7 @@
 
 mod bytecode;
 mod hotspot;
+mod reading;
 mod robustness;
 mod samples;
 mod views;
