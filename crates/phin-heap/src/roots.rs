@@ -30,7 +30,7 @@ pub trait Roots {
     fn trace_unit(&mut self, unit: u32, visitor: &mut RootVisitor<'_>);
 
     /// Visits the frames of `stack`. A full pass calls this once, when it reaches their owner.
-    fn trace_stack(&mut self, _stack: u32, _visitor: &mut RootVisitor<'_>) {}
+    fn trace_stack(&mut self, stack: u32, visitor: &mut RootVisitor<'_>);
 
     /// Ends a pass: liveness is known, objects have moved and strong roots are up to date. The VM must put each weak
     /// slot through [`Survivors::forward`] exactly once, and may free the units and stacks that died.

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use phin_classpath::Jdk;
-use phin_heap::{Config, Heap, Stress, StressPoint};
+use phin_heap::{Config, Heap, Stress, StressPoint, Workers};
 use phin_options::Options;
 
 use crate::cache::Cache;
@@ -59,6 +59,7 @@ impl Vm {
         let max_size = max_heap.min(Config::MAX_SIZE);
         let heap = Heap::reserve(Config {
             initial_size: (options.memory.initial_heap.unwrap_or(0) as usize).min(max_size),
+            workers: Workers::up_to(options.memory.collector_threads.or(options.processor_count)),
             stress: options.switches.gc_stress.map(|interval| Stress {
                 point: StressPoint::Allocation,
                 interval: interval.get(),
@@ -71,7 +72,7 @@ impl Vm {
         let library = jdk.open_library()?;
         let vm = Vm {
             started,
-            cache: Cache::open(&options, &jdk, library.image().ok_or(io::ErrorKind::Unsupported)?),
+            cache: Cache::open(&options, &jdk, library),
             heap,
             collector: Collector::default(),
             threads: Threads::default(),

@@ -1,4 +1,4 @@
-//! The frames of continuations that have yielded. They are roots, and lie outside the heap.
+//! The frames of continuations that have yielded. They lie outside the heap, and live as long as their `StackChunk`.
 //!
 //! A copy has a chain of frame pointers of its own, so it is walked like any stack. It does not change while frozen,
 //! except by the collector; so once it holds nothing young, young collections pass it by.
@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use phin_abi::{Resume, baseline_frame};
-use phin_heap::{Ref, RootVisitor, Scope};
+use phin_heap::{Ref, RootVisitor, Scope, Survivors};
 use phin_stubs::optimised::SAVED_BYTES;
 use phin_stubs::transitions::{ARGUMENT_BYTES, ENTRY_LINK};
 use rustc_hash::FxHashSet;
@@ -161,25 +161,41 @@ impl FrozenStacks {
         self.0.lock().stacks.get((key as usize).checked_sub(1)?)?.as_deref().map(read)
     }
 
-    /// The world is stopped.
-    pub(crate) fn visit_roots(&self, scope: Scope, visitor: &mut RootVisitor<'_>) {
+    /// For a young collection, which cannot tell whose chunk is live. The world is stopped.
+    pub(crate) fn visit_young(&self, visitor: &mut RootVisitor<'_>) {
         let (Table { stacks, young, .. }, mut offsets) = (&mut *self.0.lock(), Vec::new());
-        match scope {
-            Scope::Young => young.retain(|&key| {
-                let (frozen, mut has_young) = (stacks[key as usize - 1].as_mut().expect("the key is in use"), false);
-                // SAFETY: each slot holds null or a valid reference, and stays put while the world is stopped.
-                frozen.for_each_reference(&mut offsets, |slot| unsafe {
-                    has_young |= Ref(*slot).is_young();
-                    visitor.visit(slot);
-                });
-                has_young
-            }),
-            Scope::Full => {
-                for frozen in stacks.iter_mut().flatten() {
-                    // SAFETY: as above.
-                    frozen.locks.iter_mut().for_each(|lock| unsafe { visitor.visit(std::ptr::from_mut(lock).cast()) });
-                    visit_frames(frozen.frames(), visitor);
-                }
+        young.retain(|&key| {
+            let (frozen, mut has_young) = (stacks[key as usize - 1].as_mut().expect("the key is in use"), false);
+            // SAFETY: each slot holds null or a valid reference, and stays put while the world is stopped.
+            frozen.for_each_reference(&mut offsets, |slot| unsafe {
+                has_young |= Ref(*slot).is_young();
+                visitor.visit(slot);
+            });
+            has_young
+        });
+    }
+
+    /// For a full collection that has reached the chunk. The world is stopped.
+    pub(crate) fn trace(&self, key: u32, visitor: &mut RootVisitor<'_>) {
+        let mut table = self.0.lock();
+        let frozen = table.stacks[key as usize - 1].as_mut().expect("a reachable chunk's key is in use");
+        // SAFETY: as in `visit_young`.
+        frozen.locks.iter_mut().for_each(|lock| unsafe { visitor.visit(std::ptr::from_mut(lock).cast()) });
+        visit_frames(frozen.frames(), visitor);
+    }
+
+    /// Frees the frames whose chunks have died. That reads their code, so it must come before any code is freed.
+    pub(crate) fn sweep(&self, survivors: &Survivors<'_>) {
+        if survivors.scope() == Scope::Young {
+            return;
+        }
+        let Table { stacks, free, young } = &mut *self.0.lock();
+        young.clear();
+        for (key, stack) in (1..).zip(stacks) {
+            if let Some(dead) = stack.take_if(|_| !survivors.is_stack_live(key)) {
+                // This lets go of their optimised code.
+                dead.frames().filter(|frame| matches!(frame.kind, FrameKind::Optimised)).for_each(|it| jit::thaw(&it));
+                free.push(key);
             }
         }
     }

@@ -118,11 +118,11 @@ impl Roots for VmRoots<'_> {
             thread.visit_roots(visitor);
             execution::visit_frames(thread.frames(self.world), visitor);
         }
-        vm.threads.frozen.visit_roots(scope, visitor);
         vm.globals.visit_roots(visitor);
         vm.jit.visit_roots(scope, visitor);
         match scope {
             Scope::Young => {
+                vm.threads.frozen.visit_young(visitor);
                 // SAFETY: a cell holds null or a valid reference, and never moves.
                 vm.metadata.young_cells.lock().iter().for_each(|cell| unsafe { visitor.visit(cell.slot()) })
             }
@@ -139,10 +139,15 @@ impl Roots for VmRoots<'_> {
         vm().metadata.unit(unit).expect("a reachable unit is loaded").trace(visitor);
     }
 
+    fn trace_stack(&mut self, stack: u32, visitor: &mut RootVisitor<'_>) {
+        vm().threads.frozen.trace(stack, visitor);
+    }
+
     fn sweep(&mut self, survivors: &Survivors<'_>) {
         let vm = vm();
         vm.globals.sweep(survivors);
         vm.strings.sweep(survivors);
+        vm.threads.frozen.sweep(survivors);
         vm.jit.sweep(self.world, survivors);
         let mut young_cells = vm.metadata.young_cells.lock();
         match survivors.scope() {
