@@ -2,7 +2,7 @@
 
 use crate::Size::{S32, S64};
 use crate::vector::{Prefix, Vex};
-use crate::{Assembler, Operand, Reg, Shift, Size, Xmm};
+use crate::{Assembler, Operand, Precision, Reg, Shift, Size, Xmm};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BitCount {
@@ -43,6 +43,12 @@ impl Assembler {
         self.byte(0x66);
         self.instruction(S32, &[0x0f, 0x3a, 0x0b], to.0, Operand::from(from));
         self.byte(rounding as u8);
+    }
+
+    /// `vfmadd231`, which needs FMA.
+    pub fn add_product(&mut self, precision: Precision, sum: Xmm, a: Xmm, b: Xmm) {
+        let vex = Vex { prefix: Prefix::X66, map: 2, wide: precision == Precision::Double, long: false };
+        self.vex(vex, 0xb9, sum.0, a.0, b.into());
     }
 
     pub fn orps(&mut self, to: Xmm, from: Xmm) {

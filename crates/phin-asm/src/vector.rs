@@ -1,7 +1,7 @@
 //! AVX2 instructions. An [`Xmm`] here names the whole 256-bit register.
 
 use crate::Size::{S16, S64};
-use crate::{Assembler, FloatOp, Mem, Operand, Size, Xmm};
+use crate::{Assembler, FloatOp, Mem, Operand, Shift, Size, Xmm};
 
 pub const VECTOR_BYTES: i32 = 32;
 
@@ -22,7 +22,7 @@ pub enum PackedOp {
 #[rustfmt::skip]
 pub(crate) enum Prefix { None, X66, Xf3, Xf2 }
 
-/// The rest of a VEX prefix. Map 1 is the opcodes after `0f`, and map 2 those after `0f 38`.
+/// The rest of a VEX prefix. Maps 1, 2 and 3 are the opcodes after `0f`, `0f 38` and `0f 3a`.
 #[derive(Clone, Copy)]
 pub(crate) struct Vex {
     pub prefix: Prefix,
@@ -71,6 +71,29 @@ impl Assembler {
             PackedOp::Float(op) => (long(if lane == S64 { Prefix::X66 } else { Prefix::None }, 1), op as u8),
         };
         self.vex(vex, opcode, to.0, left.0, right.into());
+    }
+
+    /// For 32-bit lanes, and for 64-bit ones unless it is `Sar`.
+    pub fn shift_lanes(&mut self, op: Shift, lane: Size, to: Xmm, from: Xmm, count: u8) {
+        let extension = match op {
+            Shift::Shr => 2,
+            Shift::Sar => 4,
+            Shift::Shl => 6,
+            Shift::Rol | Shift::Ror => panic!("AVX2 has no rotation"),
+        };
+        self.vex(long(Prefix::X66, 1), if lane == S64 { 0x73 } else { 0x72 }, extension, to.0, from.into());
+        self.byte(count);
+    }
+
+    /// Moves the upper half of the lowest `2 * bytes` of `from` to the bottom of `to`.
+    pub fn upper_half(&mut self, to: Xmm, from: Xmm, bytes: u8) {
+        if bytes == 16 {
+            self.vex(long(Prefix::X66, 3), 0x39, from.0, 0, to.into());
+            self.byte(1);
+        } else {
+            self.vex(long(Prefix::X66, 1), 0x73, 3, to.0, from.into());
+            self.byte(bytes);
+        }
     }
 
     /// Needed before SSE instructions run again at full speed.

@@ -21,7 +21,7 @@ mod regalloc;
 pub mod runtime;
 pub mod sites;
 
-pub use ir::{Callee, Kind, LEAST_CACHED, Resume, Service};
+pub use ir::{Callee, Fault, Kind, LEAST_CACHED, Resume, Service};
 use runtime::{Dependency, MethodId, ObjectId, Runtime};
 
 /// Where compiled code starts.

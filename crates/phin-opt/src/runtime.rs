@@ -36,7 +36,7 @@ pub enum Reason {
     Hoisted,
     /// A range check predicted for the loop at this instruction.
     LoopRange,
-    /// The instruction throws. Baseline code does that, and the optimised code is still good.
+    /// The instruction throws. Baseline code does that, and it counts as a trap only once it has happened often.
     Exception,
 }
 
@@ -100,7 +100,8 @@ pub struct MethodInfo<'a> {
     pub has_run: bool,
     /// Whether `Reflection.getCallerClass` might look past its frames.
     pub may_be_glue: bool,
-
+    /// Whether the VM runs a function of its own for it.
+    pub is_built_in: bool,
     /// The size of its own optimised code, or 0.
     pub optimised_size: u32,
 }
@@ -157,6 +158,8 @@ pub trait Runtime {
     fn mirror(&self, class: ClassId) -> Option<ObjectId>;
     /// The class of arrays of a primitive kind, or `Object[]`.
     fn basic_array(&self, element: Kind) -> Option<ClassId>;
+    /// An initialised class of the boot loader.
+    fn system_class(&self, name: &str) -> Option<ClassId>;
     fn array_of(&self, component: ClassId) -> Option<ClassId>;
     /// The array of shared instances that `valueOf` uses, for `Integer` and `Long` once it has been made.
     fn box_cache(&self, class: ClassId) -> Option<ObjectId>;

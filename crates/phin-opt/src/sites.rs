@@ -6,7 +6,7 @@
 //!
 //! ```text
 //! site    resume, service + 1, landing pad, frame, root registers, root words: count, masks; objects: count, each
-//! frame   the caller's record + 1, method, bci, locks, locals, stack depth, sources
+//! frame   the caller's record + 1, method, bci, locks << 1 | whether any are elided, [which], locals, depth, sources
 //! object  class, length + 1, cache + 1, fields: count, (offset, kind, source) each
 //! source  payload << 3 | tag
 //! ```
@@ -65,9 +65,19 @@ pub struct Header {
 pub struct Activation {
     pub method: MethodId,
     pub bci: u32,
+    /// How many entries of the thread's lock stack are its own.
     pub locks: u32,
+    /// A bit for each further lock, on a virtual object, at its position among all of the activation's locks.
+    pub elided_locks: u32,
     /// How many of the sources are locals. Any further locals are dead.
     pub locals: u32,
+}
+
+impl Activation {
+    /// How many locks the bytecode has taken.
+    pub fn all_locks(&self) -> usize {
+        (self.locks + self.elided_locks.count_ones()) as usize
+    }
 }
 
 #[derive(Default)]
@@ -142,12 +152,9 @@ impl<'a> Site<'a> {
         std::iter::from_fn(move || {
             let mut reader = Reader(&sites.bytes[next?..]);
             next = reader.index().checked_sub(1);
-            let activation = Activation {
-                method: sites.methods[reader.index()],
-                bci: reader.word(),
-                locks: reader.word(),
-                locals: reader.word(),
-            };
+            let (method, bci, locks) = (sites.methods[reader.index()], reader.word(), reader.word());
+            let elided_locks = if locks & 1 != 0 { reader.word() } else { 0 };
+            let activation = Activation { method, bci, locks: locks >> 1, elided_locks, locals: reader.word() };
             Some(Frame { activation, count: activation.locals + reader.word(), sources: reader })
         })
     }
@@ -168,7 +175,7 @@ impl<'a> Site<'a> {
 }
 
 impl<'a> Frame<'a> {
-    /// The locals, then the operand stack from the bottom.
+    /// The locals, the operand stack from the bottom, then the objects of the elided locks.
     pub fn sources(&self) -> impl Iterator<Item = Source> + use<'a> {
         let mut reader = self.sources;
         (0..self.count).map(move |_| reader.source())
@@ -254,19 +261,15 @@ pub(crate) struct Writer {
 
 impl Writer {
     pub fn frame(&mut self, caller: Option<Record>, activation: Activation, sources: &[Source]) -> Record {
-        let Activation { method, bci, locks, locals } = activation;
+        let Activation { method, bci, locks, elided_locks, locals } = activation;
         let known = self.methods.iter().position(|&known| known == method).unwrap_or(self.methods.len());
         if known == self.methods.len() {
             self.methods.push(method);
         }
-        self.words(&[
-            caller.map_or(0, |caller| caller.0 + 1),
-            known as u32,
-            bci,
-            locks,
-            locals,
-            sources.len() as u32 - locals,
-        ]);
+        let is_elided = elided_locks != 0;
+        self.words(&[caller.map_or(0, |caller| caller.0 + 1), known as u32, bci, locks << 1 | u32::from(is_elided)]);
+        self.words(is_elided.then_some(elided_locks).as_slice());
+        self.words(&[locals, sources.len() as u32 - locals]);
         sources.iter().for_each(|&source| self.source(source));
         self.end_record()
     }
@@ -278,7 +281,10 @@ impl Writer {
         };
         self.words(&[
             resume as u32,
-            header.service.map_or(0, |service| service as u32 + 1),
+            Service::ALL
+                .iter()
+                .position(|&service| Some(service) == header.service)
+                .map_or(0, |index| index as u32 + 1),
             header.landing_pad.unwrap_or(0),
             frame.0,
         ]);
@@ -367,8 +373,8 @@ mod tests {
 
     #[test]
     fn a_site_reads_back_as_written() {
-        let outer = Activation { method: MethodId(0x4000_0040), bci: 300, locks: 1, locals: 2 };
-        let inner = Activation { method: MethodId(0x4000_0080), bci: 0, locks: 0, locals: 0 };
+        let outer = Activation { method: MethodId(0x4000_0040), bci: 300, locks: 1, elided_locks: 2, locals: 2 };
+        let inner = Activation { method: MethodId(0x4000_0080), bci: 0, locks: 0, elided_locks: 0, locals: 0 };
         let sources =
             [Source::Bits(u64::MAX), Source::Wide(Place::Register(30)), Source::Reference(Place::Stack(-400))];
         let header =

@@ -51,6 +51,8 @@ pub struct Stubs {
     pub attempt: usize,
     /// As `native`, which it reaches only if the copy throws.
     pub copy_array: usize,
+    /// The code of `attempt` and `copy_array`, the only stubs that call Rust without an exit frame.
+    pub attempts: std::ops::Range<usize>,
     pub object_constructor: usize,
     pub current_thread: usize,
     /// The entry of a vtable placeholder.
@@ -121,6 +123,9 @@ impl Stubs {
         table[Stub::CanStore as usize] = e.stub(objects::can_store);
         table[Stub::Lock as usize] = e.stub(objects::lock);
         table[Stub::Unlock as usize] = e.stub(objects::unlock);
+        let attempt = e.stub(|a| transitions::attempt(a, first_call));
+        let copy_array = e.stub(|a| transitions::copy_array(a, vm.copy_array, native));
+        let attempts = attempt..e.origin + e.asm.position() as usize;
         Stubs {
             table,
             call_java,
@@ -129,8 +134,9 @@ impl Stubs {
             first_call,
             native,
             leaf: e.stub(transitions::leaf),
-            attempt: e.stub(|a| transitions::attempt(a, first_call)),
-            copy_array: e.stub(|a| transitions::copy_array(a, vm.copy_array, native)),
+            attempt,
+            copy_array,
+            attempts,
             object_constructor: e.stub(|a| objects::object_constructor(a, native)),
             current_thread: e.stub(objects::current_thread),
             vtable_miss,

@@ -2,8 +2,7 @@
 
 use super::{Builder, Built};
 use crate::ir::*;
-use crate::leaves;
-use crate::runtime::Reason;
+use crate::leaves::math;
 use phin_classfile::bytecode::BinaryOp;
 
 impl Builder<'_> {
@@ -44,9 +43,9 @@ impl Builder<'_> {
         Ok(match (op, self.graph.as_constant(right)) {
             (Rem, _) if ty.is_float() => {
                 let function = if ty == Ty::Float {
-                    leaves::float_remainder as *const ()
+                    math::float_remainder as *const ()
                 } else {
-                    leaves::double_remainder as *const ()
+                    math::double_remainder as *const ()
                 };
                 self.append(Op::Leaf(function as usize, 0), ty, &[left, right])
             }
@@ -62,7 +61,7 @@ impl Builder<'_> {
             }
             (Div | Rem, _) => {
                 let is_not_zero = self.compared(Cond::Ne, right, 0);
-                self.guard(is_not_zero, Reason::Exception)?;
+                self.check(is_not_zero, Fault::Divide, &[])?;
                 self.binary(op, left, right)
             }
             _ => self.binary(op, left, right),

@@ -8,7 +8,6 @@ use phin_classfile::descriptor;
 
 /// A branch is pruned only if it has gone the other way at least this often.
 pub(super) const TRUSTED_COUNT: u64 = 20;
-/// No reachable block has a lower frequency; zero means unreachable.
 const LEAST_FREQUENCY: f32 = 1e-12;
 const GREATEST_FREQUENCY: f32 = 1e12;
 const MOST_THREADED_PATHS: usize = 12;
@@ -149,8 +148,22 @@ impl Builder<'_> {
                 self.graph[phi].args.push(input);
             }
         }
-        self.graph.append(path.block, Op::Goto, Ty::Void, &[]);
-        self.graph.add_edge(path.block, *header);
+        let header = *header;
+        self.close_loop(path.block, header)
+    }
+
+    /// Carries on in a new loop header.
+    pub(super) fn open_loop(&mut self, iterations: f32) -> BlockId {
+        self.append(Op::Goto, Ty::Void, &[]);
+        self.path.block =
+            self.graph.add_block(&[self.path.block], (self.frequency() * iterations).min(GREATEST_FREQUENCY));
+        self.path.memory.kill(Alias::EVERYTHING);
+        self.path.block
+    }
+
+    pub(super) fn close_loop(&mut self, latch: BlockId, header: BlockId) -> Built {
+        self.graph.append(latch, Op::Goto, Ty::Void, &[]);
+        self.graph.add_edge(latch, header);
         Err(Stop::Ended)
     }
 
@@ -162,11 +175,7 @@ impl Builder<'_> {
             let predict_ranges = !self.has_trapped(Reason::LoopRange);
             self.append_at(Op::LoopEntry { predict_ranges }, Ty::Void, &[], Resume::Trap(Reason::Hoisted));
         }
-        self.append(Op::Goto, Ty::Void, &[]);
-        let header =
-            self.graph.add_block(&[self.path.block], (self.frequency() * info.iterations).min(GREATEST_FREQUENCY));
-        self.path.block = header;
-        self.path.memory.kill(Alias::EVERYTHING);
+        let header = self.open_loop(info.iterations);
         let State { locals, stack, .. } = &mut self.path.state;
         for (local, value) in locals.iter_mut().enumerate() {
             if !flow.steps[step].live.contains(local) {
@@ -232,7 +241,7 @@ impl Builder<'_> {
         if paths.len() <= 1 {
             return self.resume(paths.pop());
         }
-        let shape = |path: &Path| (path.state.locks, path.state.stack.len());
+        let shape = |path: &Path| (path.state.locks.len(), path.state.stack.len());
         if paths.iter().any(|path| shape(path) != shape(&paths[0])) {
             return refuse("unstructured locking");
         }
@@ -249,6 +258,9 @@ impl Builder<'_> {
         }
         for index in 0..self.path.state.stack.len() {
             self.path.state.stack[index] = self.merge_values(&paths, |state| state.stack[index]);
+        }
+        for index in 0..self.path.state.locks.len() {
+            self.path.state.locks[index] = self.merge_values(&paths, |state| state.locks[index]);
         }
         if self.path.state.stack.contains(&Value::NONE) { refuse("operand stacks disagree") } else { Ok(()) }
     }
@@ -271,11 +283,10 @@ impl Builder<'_> {
 
     pub(super) fn leave_method(&mut self, result: Option<Value>) -> Built {
         let declaration = self.scope().declaration;
-        if self.path.state.locks != u32::from(declaration.flags().is_synchronized()) {
+        if self.path.state.locks.len() != usize::from(declaration.flags().is_synchronized()) {
             return refuse("unstructured locking");
         }
-        if self.path.state.locks == 1 {
-            let object = self.append(Op::LastLocked, Ty::Ref, &[]);
+        if let [object] = *self.path.state.locks {
             self.append_at(Op::Unlock, Ty::Void, &[object], Resume::Before);
         }
         let kind = Kind::of(descriptor::return_kind(declaration.descriptor()));

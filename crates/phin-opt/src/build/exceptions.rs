@@ -6,8 +6,30 @@
 use super::control::UNLIKELY;
 use super::{Builder, Built, Stop};
 use crate::ir::*;
+use crate::runtime::Reason;
+
+/// How likely a check is taken to pass once it has failed often.
+const MOSTLY_PASSES: f32 = 0.95;
 
 impl Builder<'_> {
+    /// Carries on only if the condition holds. Otherwise the instruction throws: here if it has often done so, and
+    /// else in baseline code.
+    pub(super) fn check(&mut self, condition: Condition, fault: Fault, details: &[Value]) -> Built {
+        let class = self.has_trapped(Reason::Exception).then(|| self.vm.system_class(fault.class_name())).flatten();
+        let Some(class) = class else {
+            // A check for `Reason::Null` may be left to a signal, which is too slow for one that fails at all often.
+            let is_implicit = fault == Fault::Null && !self.has_trapped(Reason::Null);
+            return self.guard(condition, if is_implicit { Reason::Null } else { Reason::Exception });
+        };
+        let [passed, failed] = self.split(condition, MOSTLY_PASSES);
+        self.follow(failed, &mut Vec::new(), |builder| {
+            let exception = builder.append_at(Op::Fault(fault), Ty::Ref, details, Resume::Before);
+            builder.learn_type(exception, class, true);
+            builder.throw(exception)
+        })?;
+        self.resume(passed)
+    }
+
     /// Whether a compiled handler covers the current instruction, in the scope at `depth` or around it.
     fn may_catch(&self, depth: usize) -> bool {
         self.scopes[..=depth].iter().any(|scope| {
@@ -35,13 +57,13 @@ impl Builder<'_> {
         let mut depth = self.scopes.len() - 1;
         while self.may_catch(depth) {
             self.try_handlers(depth, exception)?;
-            let locks = u32::from(self.scopes[depth].declaration.flags().is_synchronized());
-            if depth == 0 || self.path.state.locks != locks || !self.may_catch(depth - 1) {
+            let locks = usize::from(self.scopes[depth].declaration.flags().is_synchronized());
+            if depth == 0 || self.path.state.locks.len() != locks || !self.may_catch(depth - 1) {
                 // The unwinder tries this frame's handlers again, and finds that none applies.
                 break;
             }
-            if locks == 1 {
-                let (object, frame) = (self.append(Op::LastLocked, Ty::Ref, &[]), self.frame(depth, &[]));
+            if let [object] = *self.path.state.locks {
+                let frame = self.frame(depth, &[]);
                 self.append_in(frame, Op::Unlock, Ty::Void, &[object], Resume::Before);
             }
             depth -= 1;

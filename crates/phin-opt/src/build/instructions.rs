@@ -107,17 +107,7 @@ impl Builder<'_> {
             I::CheckCast(_) => return self.check_cast(),
             I::InstanceOf(_) => return self.instance_of(),
             I::MonitorEnter => return self.monitor_enter(step),
-            I::MonitorExit => {
-                if self.path.state.locks <= u32::from(self.scope().declaration.flags().is_synchronized()) {
-                    return refuse("unstructured locking");
-                }
-                let object = self.pop()?;
-                let last = self.append(Op::LastLocked, Ty::Ref, &[]);
-                self.guard(Condition::int(Cond::Eq, object, last), Reason::Exception)?;
-                self.append_at(Op::Unlock, Ty::Void, &[object], Resume::Before);
-                self.path.state.locks -= 1;
-                return Ok(());
-            }
+            I::MonitorExit => return self.monitor_exit(),
         };
         self.push(result);
         Ok(())
@@ -172,9 +162,19 @@ impl Builder<'_> {
             return refuse("execution runs off the end");
         }
         // A thread that has waited for the lock cannot take it again, so it resumes at the next instruction.
-        self.path.state.locks += 1;
+        self.hold_lock(object)?;
         self.begin_step(step + 1);
         self.append_at(Op::Lock, Ty::Void, &[object], Resume::Before);
+        Ok(())
+    }
+
+    fn monitor_exit(&mut self) -> Built {
+        let own = usize::from(self.scope().declaration.flags().is_synchronized());
+        let Some(&[.., last]) = self.path.state.locks.get(own..) else { return refuse("unstructured locking") };
+        let object = self.pop()?;
+        self.guard(Condition::int(Cond::Eq, object, last), Reason::Exception)?;
+        self.append_at(Op::Unlock, Ty::Void, &[last], Resume::Before);
+        self.path.state.locks.pop();
         Ok(())
     }
 }

@@ -28,6 +28,8 @@ use std::rc::Rc;
 
 const LONGEST_METHOD: usize = 24_000;
 const MOST_NODES: usize = 40_000;
+/// A site has a bit for each lock of a method.
+const MOST_LOCKS: usize = u32::BITS as usize;
 
 /// Why the current path goes no further.
 enum Stop {
@@ -47,7 +49,8 @@ fn refuse<T>(reason: &'static str) -> Built<T> {
 struct State {
     locals: SmallVec<[Value; 12]>,
     stack: SmallVec<[Value; 6]>,
-    locks: u32,
+    /// The locked objects, from the outermost.
+    locks: SmallVec<[Value; 4]>,
 }
 
 /// An unfinished block, and what is known at its end.
@@ -188,8 +191,15 @@ impl<'a> Builder<'a> {
             let access = Access::new(kind, 8 * local as i32, Alias::RAW);
             self.path.state.locals[local] = self.append(Op::Load(access), kind.ty(), &[buffer]);
         }
-        self.path.state.locks = locks;
-        Ok(())
+        (0..locks).rev().try_for_each(|depth| {
+            let object = self.append(Op::HeldLock(depth), Ty::Ref, &[]);
+            self.hold_lock(object)
+        })
+    }
+
+    fn hold_lock(&mut self, object: Value) -> Built {
+        self.path.state.locks.push(object);
+        if self.path.state.locks.len() > MOST_LOCKS { refuse("too many locks") } else { Ok(()) }
     }
 
     /// Puts the arguments in the new scope's locals, and takes its lock.
@@ -204,7 +214,7 @@ impl<'a> Builder<'a> {
         if flags.is_synchronized() {
             let object =
                 if flags.is_static() { self.mirror(self.vm.method(self.scope().method).class)? } else { args[0] };
-            self.path.state.locks = 1;
+            self.hold_lock(object)?;
             self.append_at(Op::Lock, Ty::Void, &[object], Resume::Entry);
         }
         Ok(())
@@ -310,10 +320,16 @@ impl<'a> Builder<'a> {
             values.push(state.locals[local]);
         }
         let locals = (values.len() - start) as u32;
-        values.extend_from_slice(stack);
+        values.extend(stack.iter().chain(&state.locks));
         let values = start as u32..values.len() as u32;
-        let frame =
-            Frame { caller: scope.caller, method: scope.method, bci: step.bci, locks: state.locks, locals, values };
+        let frame = Frame {
+            caller: scope.caller,
+            method: scope.method,
+            bci: step.bci,
+            locks: state.locks.len() as u32,
+            locals,
+            values,
+        };
         self.graph.frames.push(frame);
         FrameId(self.graph.frames.len() as u32 - 1)
     }

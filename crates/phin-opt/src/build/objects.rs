@@ -3,9 +3,12 @@
 use super::memory::Place;
 use super::{Builder, Built};
 use crate::ir::*;
-use crate::runtime::{ClassId, Constant, Dependency, Field, Mutability, Reason};
+use crate::runtime::{ClassId, Constant, Dependency, Field, Mutability};
 use phin_abi::{class, object};
 use phin_classfile::bytecode::FieldOp;
+
+/// For a length that is not constant.
+const GUESSED_ROWS: i64 = 4;
 
 impl Builder<'_> {
     pub(super) fn mirror(&mut self, class: ClassId) -> Built<Value> {
@@ -73,7 +76,7 @@ impl Builder<'_> {
         let (index, array) = (self.pop()?, self.pop()?);
         self.null_check(array)?;
         let length = self.length(array);
-        self.guard(Condition::int(Cond::Below, index, length), Reason::Exception)?;
+        self.check(Condition::int(Cond::Below, index, length), Fault::Index, &[index, length])?;
         Ok(self.place(array, index, Access::element(kind)))
     }
 
@@ -117,9 +120,13 @@ impl Builder<'_> {
         self.new_array(class, length)
     }
 
-    pub(super) fn new_array(&mut self, class: Value, length: Value) -> Built<Value> {
+    fn check_length(&mut self, length: Value) -> Built {
         let is_natural = self.compared(Cond::Ge, length, 0);
-        self.guard(is_natural, Reason::Exception)?;
+        self.check(is_natural, Fault::Size, &[length])
+    }
+
+    pub(super) fn new_array(&mut self, class: Value, length: Value) -> Built<Value> {
+        self.check_length(length)?;
         let (wide, shift) =
             (self.pure(Op::Unary(Unary::ZeroExtend), Ty::Long, &[length]), self.class_word(class, class::SIZE));
         let bytes = self.binary(Binary::Shl, wide, shift);
@@ -131,7 +138,29 @@ impl Builder<'_> {
     pub(super) fn new_multi_array(&mut self, dimensions: u8) -> Built<Value> {
         let class = self.resolved(self.vm.class_at(self.spot()))?;
         let mut args = self.pop_many(dimensions.into())?;
+        if let [rows, columns] = *args {
+            return self.new_matrix(class, rows, columns);
+        }
         args.insert_from_slice(0, &[self.class_constant(class), self.int(dimensions.into())]);
         Ok(self.append_at(Op::NewMultiArray, Ty::Ref, &args, Resume::Before))
+    }
+
+    /// A loop that allocates each row. Deoptimising within it abandons the matrix, and starts again.
+    fn new_matrix(&mut self, class: ClassId, rows: Value, columns: Value) -> Built<Value> {
+        [rows, columns].into_iter().try_for_each(|length| self.check_length(length))?;
+        let (class, zero) = (self.class_constant(class), self.int(0));
+        let (matrix, row_class) = (self.new_array(class, rows)?, self.class_word(class, class::COMPONENT));
+        let tests = (self.graph.as_constant(rows).unwrap_or(GUESSED_ROWS) + 1) as f32;
+        let header = self.open_loop(tests);
+        let index = self.graph.add_phi(header, Ty::Int, &[zero]);
+        let [more, done] = self.split(Condition::int(Cond::Lt, index, rows), 1.0 - 1.0 / tests);
+        self.follow(more, &mut Vec::new(), |builder| {
+            let row = builder.new_array(row_class, columns)?;
+            builder.store(builder.place(matrix, index, Access::element(Kind::Ref)), row, false);
+            let next = builder.binary_with(Binary::Add, index, 1);
+            builder.graph[index].args.push(next);
+            builder.close_loop(builder.path.block, header)
+        })?;
+        self.resume(done).map(|()| matrix)
     }
 }

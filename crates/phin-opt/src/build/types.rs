@@ -104,8 +104,7 @@ impl Builder<'_> {
         if self.decide(condition) == Some(true) {
             return Ok(());
         }
-        // A check for `Reason::Null` may be left to a fault, which is too slow for one that fails often.
-        self.guard(condition, if self.has_trapped(Reason::Null) { Reason::Exception } else { Reason::Null })
+        self.check(condition, Fault::Null, &[])
     }
 
     pub(super) fn class_constant(&mut self, class: ClassId) -> Value {
@@ -154,8 +153,11 @@ impl Builder<'_> {
             (Some(class), Some((supertype, _))) => self.fixed_condition(self.vm.is_subtype(class, supertype)),
             (_, Some((known, _))) if self.vm.is_final(known) => Condition::int(Cond::Eq, class, supertype),
             (_, Some((_, offset @ 1..))) => Condition::int(Cond::Eq, self.class_word(class, offset as i32), supertype),
-            _ => {
-                let answer = self.pure(Op::IsSubtype, Ty::Int, &[class, supertype]);
+            (_, known) => {
+                let answer = match known {
+                    Some((known, _)) => self.pure(Op::HasSecondary(known), Ty::Int, &[class]),
+                    None => self.pure(Op::IsSubtype, Ty::Int, &[class, supertype]),
+                };
                 self.compared(Cond::Ne, answer, 0)
             }
         }
@@ -220,7 +222,8 @@ impl Builder<'_> {
         let checked = self.split_off_null(object, &counts, &mut outcomes, None).and_then(|()| {
             self.guess_class(object, class, &counts)?;
             let is_instance = self.is_instance(object, class);
-            self.guard(is_instance, Reason::Exception)
+            let classes = [self.class_of(object), self.class_constant(class)];
+            self.check(is_instance, Fault::Cast, &classes)
         });
         outcomes.extend(survivor(checked)?.map(|()| self.take_path()));
         self.merge(outcomes, self.scope().step)?;
@@ -281,9 +284,22 @@ impl Builder<'_> {
         // What came out of an array fits back in.
         let is_own_element = matches!(self.graph[value].op, Op::Load(access) if access.alias == Alias::element(Kind::Ref))
             && self.graph[value].args[0] == array;
-        if self.graph[value].op != Op::Const(0) && !is_own_element && !component.is_some_and(always_fits) {
-            self.append_at(Op::StoreCheck, Ty::Void, &[array, value], Resume::Trap(Reason::Exception));
+        if self.graph[value].op == Op::Const(0) || is_own_element || component.is_some_and(always_fits) {
+            return Ok(());
         }
-        Ok(())
+        if !self.has_trapped(Reason::Exception) {
+            self.append_at(Op::StoreCheck, Ty::Void, &[array, value], Resume::Trap(Reason::Exception));
+            return Ok(());
+        }
+        let (is_null, mut outcomes) = (self.compared(Cond::Eq, value, 0), Vec::new());
+        let [null, object] = self.split(is_null, 0.5);
+        outcomes.extend(null);
+        self.follow(object, &mut outcomes, |builder| {
+            let (class, array_class) = (builder.class_of(value), builder.class_of(array));
+            let component = builder.class_word(array_class, class::COMPONENT);
+            let fits = builder.is_subclass(class, component);
+            builder.check(fits, Fault::Store, &[class])
+        })?;
+        self.merge(outcomes, self.scope().step)
     }
 }

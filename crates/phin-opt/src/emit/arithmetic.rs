@@ -18,6 +18,15 @@ pub(super) fn float_op(binary: Binary) -> FloatOp {
     }
 }
 
+pub(super) fn shift_op(binary: Binary) -> Shift {
+    match binary {
+        Binary::Shl => Shift::Shl,
+        Binary::Shr => Shift::Sar,
+        Binary::Ushr => Shift::Shr,
+        _ => Shift::Rol,
+    }
+}
+
 impl Emitter<'_> {
     pub(super) fn unary(&mut self, operation: Operation, unary: Unary) {
         let (from_ty, to_ty) = (self.ty(operation.node.args[0]), operation.node.ty);
@@ -117,6 +126,13 @@ impl Emitter<'_> {
         }
     }
 
+    pub(super) fn fused_multiply_add(&mut self, operation: Operation) {
+        let [a, b, c] = [0, 1, 2].map(|index| operation.register(index).as_vector());
+        self.asm.movaps(SCRATCH_VECTOR, c);
+        self.asm.add_product(precision(size_of(operation.node.ty)), SCRATCH_VECTOR, a, b);
+        self.asm.movaps(operation.result().as_vector(), SCRATCH_VECTOR);
+    }
+
     /// Unlike the instructions, Java keeps a NaN, and takes -0.0 as less than 0.0.
     fn extremum(&mut self, binary: Binary, precision: Precision, to: Xmm, other: Xmm) {
         self.asm.compare_floats(precision, to, other);
@@ -169,12 +185,7 @@ impl Emitter<'_> {
 
     fn shift(&mut self, operation: Operation, binary: Binary) {
         let (ty, to, from) = (operation.node.ty, operation.general_result(), operation.general(0));
-        let op = match binary {
-            Binary::Shl => Shift::Shl,
-            Binary::Shr => Shift::Sar,
-            Binary::Ushr => Shift::Shr,
-            _ => Shift::Rol,
-        };
+        let op = shift_op(binary);
         let (size, count) =
             (size_of(ty), self.graph.as_constant(operation.node.args[1]).map(|count| (count & (ty.bits() - 1)) as u8));
         match count {

@@ -1,8 +1,8 @@
 //! Writes down where each value is at a site.
 
 use super::Emitter;
-use crate::ir::{FrameId, Op, Service, Site, Ty, Value};
-use crate::regalloc::{Location, Placed, Registers, span};
+use crate::ir::{FrameId, Op, Service, Site, Ty, Value, span};
+use crate::regalloc::{Location, Placed, Registers};
 use crate::sites::{Activation, Header, Place, Record, Source, VirtualObject};
 use smallvec::SmallVec;
 
@@ -45,13 +45,22 @@ impl Emitter<'_> {
     fn describe_frame(&mut self, id: FrameId, site: &Site, registers: &Registers) -> Record {
         let (graph, frame) = (self.graph, &self.graph[id]);
         let caller = frame.caller.map(|caller| self.describe_frame(caller, site, registers));
-        let sources: SmallVec<[Source; 16]> =
-            graph.values_of(id).iter().map(|&value| self.source(value, site, registers)).collect();
-        self.sites.frame(
-            caller,
-            Activation { method: frame.method, bci: frame.bci, locks: frame.locks, locals: frame.locals },
-            &sources,
-        )
+        let values = graph.values_of(id);
+        let (values, locked) = values.split_at(values.len() - frame.locks as usize);
+        let mut sources: SmallVec<[Source; 16]> =
+            values.iter().map(|&value| self.source(value, site, registers)).collect();
+        let mut activation =
+            Activation { method: frame.method, bci: frame.bci, locks: 0, elided_locks: 0, locals: frame.locals };
+        for (position, &object) in locked.iter().enumerate() {
+            match self.source(object, site, registers) {
+                source @ Source::Virtual(_) => {
+                    activation.elided_locks |= 1 << position;
+                    sources.push(source);
+                }
+                _ => activation.locks += 1,
+            }
+        }
+        self.sites.frame(caller, activation, &sources)
     }
 
     fn source(&mut self, value: Value, site: &Site, registers: &Registers) -> Source {

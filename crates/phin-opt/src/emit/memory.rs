@@ -3,6 +3,7 @@
 use super::moves::{Spot, precision};
 use super::{Emitter, Operation, SCRATCH, size_of};
 use crate::ir::{Access, Atomic, Boxing, Kind, LEAST_CACHED, Op, Service, Ty};
+use crate::runtime::ClassId;
 use phin_abi::{Stub, class, object, space, thread};
 use phin_asm::Size::{S8, S16, S32, S64};
 use phin_asm::{Alu, Condition, Label, Mem, Reg, Shift, Size, THREAD};
@@ -93,9 +94,9 @@ impl<'a> Emitter<'a> {
         self.asm.movzx(S8, operation.general_result(), SCRATCH);
     }
 
-    pub(super) fn last_locked(&mut self, operation: Operation) {
+    pub(super) fn held_lock(&mut self, operation: Operation, depth: u32) {
         self.asm.mov(S64, SCRATCH, THREAD.at(thread::LOCK_TOP));
-        self.asm.mov(S32, operation.general_result(), SCRATCH.at(-8));
+        self.asm.mov(S32, operation.general_result(), SCRATCH.at(-8 - 8 * depth as i32));
     }
 
     pub(super) fn allocate(&mut self, operation: Operation<'a>) {
@@ -148,6 +149,24 @@ impl<'a> Emitter<'a> {
         self.move_to(Reg::Rax, operation.inputs[0], operation.node.args[0]);
         self.asm.call(THREAD.at(Stub::IsSubtype.offset()));
         self.take_zero_flag(operation);
+    }
+
+    /// Gives the entry at which the search of the class's list stops, if the summary does not rule it out.
+    pub(super) fn has_secondary(&mut self, operation: Operation, supertype: ClassId) {
+        let (class, entry, supertype) = (operation.general(0), operation.general_result(), supertype.0 as i32);
+        self.asm.mov(S64, SCRATCH, Mem::absolute(supertype + class::OWN_BIT));
+        self.asm.test(S64, SCRATCH, class.at(class::SECONDARY_BITS));
+        self.asm.mov(S32, SCRATCH, class.at(class::SECONDARIES));
+        self.asm.mov_imm(entry, 0);
+        let absent = self.asm.skip_if(Condition::Equal);
+        let search = self.asm.here();
+        self.asm.mov(S32, entry, SCRATCH.at(0));
+        self.asm.alu_imm(Alu::Cmp, S32, entry, supertype);
+        let found = self.asm.skip_if(Condition::Equal);
+        self.asm.alu_imm(Alu::Add, S32, SCRATCH, 4);
+        self.asm.test(S32, entry, entry);
+        self.asm.jump_if(Condition::NotEqual, search);
+        [absent, found].into_iter().for_each(|jump| self.asm.land(jump));
     }
 
     /// Looks in the value's display. For a secondary supertype that reads the instance size, which is no class.

@@ -19,8 +19,8 @@ mod memory;
 mod moves;
 mod vectors;
 
-use crate::ir::{BlockId, Graph, Node, Op, Service, Ty, Value};
-use crate::regalloc::{Allocation, Location, Move, Placed, Register, Step, span};
+use crate::ir::{BlockId, Graph, Node, Op, Service, Ty, Value, span};
+use crate::regalloc::{Allocation, Location, Move, Placed, Register, Step};
 use crate::runtime::ObjectId;
 use crate::sites::{self, Record};
 use crate::{Compiled, Options};
@@ -146,6 +146,7 @@ impl<'a> Emitter<'a> {
         let outgoing_words = |node: &Node| match node.op {
             // With the spare word that an adapter may append an argument in.
             Op::Call(_) => (node.args.len() + 1).saturating_sub(REGISTER_ARGUMENTS),
+            Op::Leaf(..) => node.args.len().saturating_sub(phin_asm::C_ARGUMENTS.len()),
             Op::NewMultiArray => node.args.len(),
             op if op.is_safepoint() => SERVICE_WORDS,
             _ => 0,
@@ -205,13 +206,16 @@ impl<'a> Emitter<'a> {
             Op::MarkCard(access) => self.mark_card(operation, access),
             Op::Atomic(atomic, kind) => self.atomic(operation, atomic, kind),
             Op::ThreadField(offset) => self.asm.mov(Size::S32, operation.general_result(), phin_asm::THREAD.at(offset)),
-            Op::LastLocked => self.last_locked(operation),
+            Op::HeldLock(depth) => self.held_lock(operation, depth),
+            Op::HasSecondary(supertype) => self.has_secondary(operation, supertype),
+            Op::FusedMultiplyAdd => self.fused_multiply_add(operation),
             Op::IsSubtype => self.is_subtype(operation),
             Op::Guard(test) => self.guard(operation, test),
             Op::StoreCheck => self.store_check(operation),
             Op::New(..) | Op::NewArray => self.allocate(operation),
             Op::Box(boxing) => self.box_value(operation, boxing),
             Op::NewMultiArray => self.service(operation, Service::NewMultiArray),
+            Op::Fault(fault) => self.service(operation, Service::Fault(fault)),
             Op::Throw => self.service(operation, Service::Throw),
             Op::Lock => self.lock(operation, Service::Lock),
             Op::Unlock => self.lock(operation, Service::Unlock),

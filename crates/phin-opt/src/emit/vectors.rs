@@ -1,11 +1,13 @@
-//! The code of a vector loop, in AVX2. `rdx` counts, and `rcx` is the last count at which a whole vector fits.
+//! The code of a vector loop, in AVX2. `edx` counts.
 
 use super::moves::Spot;
 use super::{Emitter, Operation, SCRATCH, size_of};
-use crate::ir::{Binary, FIRST_VECTOR_REGISTER, Lane, Ty, VectorLoop};
+use crate::ir::{Binary, Elements, FIRST_VECTOR_REGISTER, Lane, Ty, VectorLoop};
 use phin_abi::object::{ARRAY_DATA, REFERENCE_SHIFT};
 use phin_asm::Size::{S8, S16, S32, S64};
-use phin_asm::{Alu, Condition, Mem, PackedOp, Reg, VECTOR_BYTES, Xmm};
+use phin_asm::{Alu, Condition, Mem, PackedOp, Reg, Size, VECTOR_BYTES, Xmm};
+
+const COUNTER: Reg = Reg::Rdx;
 
 fn register(lane: u8) -> Xmm {
     Xmm(FIRST_VECTOR_REGISTER + lane)
@@ -13,54 +15,71 @@ fn register(lane: u8) -> Xmm {
 
 impl Emitter<'_> {
     pub(super) fn vector_loop(&mut self, operation: Operation, program: &VectorLoop) {
-        let (size, count, done) =
-            ([S8, S16, S32, S64][usize::from(program.shift)], VECTOR_BYTES >> program.shift, self.asm.label());
-        self.asm.movsx(S32, Reg::Rdx, operation.general(0));
-        self.asm.movsx(S32, Reg::Rcx, operation.general(1));
-        self.asm.alu_imm(Alu::Sub, S64, Reg::Rcx, count);
-        self.asm.alu(Alu::Cmp, S64, Reg::Rdx, Reg::Rcx);
-        self.go_if(Condition::Greater, done);
-        let broadcasts = || {
-            (0..).zip(&program.lanes).filter_map(|(index, lane)| {
-                if let Lane::Broadcast(operand) = *lane { Some((register(index), usize::from(operand))) } else { None }
-            })
-        };
+        let (size, done) = ([S8, S16, S32, S64][usize::from(program.shift)], self.asm.label());
+        let steps = || (0..).map(register).zip(program.lanes.iter().copied());
+        let reduction =
+            steps().find_map(|(sum, lane)| if let Lane::Reduce(op, _) = lane { Some((sum, op)) } else { None });
+        reduction.inspect(|&(sum, _)| self.asm.xorps(sum, sum));
+        self.asm.mov(S32, COUNTER, operation.general(0));
+        self.asm.alu(Alu::Cmp, S32, COUNTER, operation.general(1));
+        self.go_if(Condition::Equal, done);
         // The moves come first, because they are SSE instructions, which are slow once a wide register is in use.
-        for (to, operand) in broadcasts() {
-            self.transfer(
-                size_of(self.ty(operation.node.args[operand])),
-                Spot::Vector(to),
-                operation.register(operand).into(),
-            );
-        }
-        broadcasts().for_each(|(to, _)| self.asm.broadcast(size, to, to));
-        let again = self.asm.here();
-        for (index, &lane) in (0..).zip(&program.lanes) {
-            match lane {
-                Lane::Broadcast(_) => {}
-                Lane::Load(array) => {
-                    let from = self.elements(operation.general(array.into()), program.shift);
-                    self.asm.load_vector(register(index), from);
-                }
-                Lane::Store(array, from) => {
-                    let to = self.elements(operation.general(array.into()), program.shift);
-                    self.asm.store_vector(to, register(from));
-                }
-                Lane::Binary(op, ty, a, b) => {
-                    self.asm.packed(packed(op, ty), size, register(index), register(a), register(b))
-                }
+        for (to, lane) in steps() {
+            if let Lane::Broadcast(operand) = lane {
+                let size = size_of(self.ty(operation.node.args[usize::from(operand)]));
+                self.transfer(size, Spot::Vector(to), operation.register(operand.into()).into());
             }
         }
-        self.asm.alu_imm(Alu::Add, S64, Reg::Rdx, count);
-        self.asm.alu(Alu::Cmp, S64, Reg::Rdx, Reg::Rcx);
-        self.go_if(Condition::LessEqual, again);
+        for (to, lane) in steps() {
+            match lane {
+                Lane::Broadcast(_) => self.asm.broadcast(size, to, to),
+                Lane::Reduce(..) => self.asm.packed(PackedOp::Xor, size, to, to, to),
+                _ => {}
+            }
+        }
+        self.align();
+        let again = self.asm.here();
+        steps().for_each(|(to, lane)| self.vector_step(operation, size, to, lane));
+        self.asm.alu_imm(Alu::Add, S32, COUNTER, VECTOR_BYTES >> program.shift);
+        self.asm.alu(Alu::Cmp, S32, COUNTER, operation.general(1));
+        self.go_if(Condition::NotEqual, again);
+        if let Some((sum, op)) = reduction {
+            for bytes in [16, 8, 4].into_iter().filter(|&bytes| bytes >= 1 << program.shift) {
+                // A reduction is never the first step.
+                self.asm.upper_half(register(0), sum, bytes);
+                self.asm.packed(packed(op, Ty::Int), size, sum, sum, register(0));
+            }
+        }
         self.asm.vzeroupper();
         self.bind(done);
-        self.asm.mov(S32, operation.general_result(), Reg::Rdx);
+        reduction.inspect(|&(sum, _)| self.asm.float_to_bits(size, operation.general_result(), sum));
     }
 
-    fn elements(&mut self, array: Reg, shift: u8) -> Mem {
-        self.asm.lea(S64, SCRATCH, Reg::Rdx.at(0).indexed(array, REFERENCE_SHIFT as u8 - shift));
+    fn vector_step(&mut self, operation: Operation, size: Size, to: Xmm, lane: Lane) {
+        match lane {
+            Lane::Broadcast(_) => {}
+            Lane::Load(elements) => {
+                let from = self.elements(operation, elements, size.shift());
+                self.asm.load_vector(to, from);
+            }
+            Lane::Store(elements, from) => {
+                let to = self.elements(operation, elements, size.shift());
+                self.asm.store_vector(to, register(from));
+            }
+            Lane::Binary(op, ty, a, b) => self.asm.packed(packed(op, ty), size, to, register(a), register(b)),
+            Lane::Shift(op, from, count) => {
+                self.asm.shift_lanes(super::arithmetic::shift_op(op), size, to, register(from), count)
+            }
+            Lane::Reduce(op, from) => self.asm.packed(packed(op, Ty::Int), size, to, to, register(from)),
+        }
+    }
+
+    fn elements(&mut self, operation: Operation, Elements { array, offset }: Elements, shift: u8) -> Mem {
+        let index = offset.map_or(COUNTER, |offset| {
+            self.asm.lea(S32, SCRATCH, COUNTER.at(0).indexed(operation.general(offset.into()), 0));
+            SCRATCH
+        });
+        self.asm.lea(S64, SCRATCH, index.at(0).indexed(operation.general(array.into()), REFERENCE_SHIFT as u8 - shift));
         SCRATCH.scaled(shift, ARRAY_DATA)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A block's dominator is given when it is made, so dominance can be asked about while the graph is being built.
 
-use super::{Block, BlockId, Graph, LoopId};
+use super::{Args, Block, BlockId, Graph, LoopId, Op};
 
 /// The blocks from `header` to `last`.
 #[derive(Clone, Debug)]
@@ -25,15 +25,6 @@ impl Graph {
     /// Makes a block with edges from all of its forward predecessors.
     pub fn add_block(&mut self, preds: &[BlockId], frequency: f32) -> BlockId {
         let id = BlockId(self.blocks.len() as u32);
-        let (dominator, far_dominator, depth) = match preds.iter().copied().reduce(|a, b| self.common_dominator(a, b)) {
-            None => (id, id, 0),
-            Some(parent) => {
-                let far = self[parent].far_dominator;
-                let further = self[far].far_dominator;
-                let equal_hops = self[parent].depth - self[far].depth == self[far].depth - self[further].depth;
-                (parent, if equal_hops { further } else { parent }, self[parent].depth + 1)
-            }
-        };
         self.blocks.push(Block {
             phis: Vec::new(),
             nodes: Vec::new(),
@@ -41,12 +32,53 @@ impl Graph {
             succs: Default::default(),
             frequency,
             innermost_loop: None,
-            dominator,
-            far_dominator,
-            depth,
+            dominator: id,
+            far_dominator: id,
+            depth: 0,
         });
         preds.iter().for_each(|&pred| self.add_edge(pred, id));
+        self.find_dominator(id);
         id
+    }
+
+    fn find_dominator(&mut self, id: BlockId) {
+        let forward = self[id].preds.iter().copied().filter(|&pred| pred < id);
+        let Some(parent) = forward.reduce(|a, b| self.common_dominator(a, b)) else { return };
+        let far = self[parent].far_dominator;
+        let further = self[far].far_dominator;
+        let equal_hops = self[parent].depth - self[far].depth == self[far].depth - self[further].depth;
+        (self[id].dominator, self[id].depth) = (parent, self[parent].depth + 1);
+        self[id].far_dominator = if equal_hops { further } else { parent };
+    }
+
+    /// Removes `from` from the predecessors of `to`, and its inputs from the phis there.
+    pub fn remove_predecessor(&mut self, from: BlockId, to: BlockId) {
+        let edge = self.edge_index(from, to);
+        self[to].preds.remove(edge);
+        for phi in &self.blocks[to.index()].phis {
+            self.nodes[phi.index()].args.remove(edge);
+        }
+    }
+
+    /// Makes `new` the predecessor of `to` in place of `old`.
+    pub fn replace_predecessor(&mut self, old: BlockId, new: BlockId, to: BlockId) {
+        let edge = self.edge_index(old, to);
+        self[to].preds[edge] = new;
+    }
+
+    /// Turns the block's terminator into a jump. The caller sees to the predecessors of `to` and of those left out.
+    pub fn end_with_goto(&mut self, block: BlockId, to: BlockId) {
+        let last = self.terminator(block);
+        (self[last].op, self[last].args) = (Op::Goto, Args::new());
+        self[block].succs = smallvec::smallvec![to];
+    }
+
+    /// Keeps only the blocks in `order`, where each comes after its forward predecessors, and analyses them afresh.
+    pub fn reshape(&mut self, order: &[BlockId]) {
+        self.renumber_blocks(order);
+        self.block_ids().for_each(|block| self.find_dominator(block));
+        self.loops.clear();
+        self.finish_shape();
     }
 
     pub fn add_edge(&mut self, from: BlockId, to: BlockId) {
@@ -85,7 +117,11 @@ impl Graph {
         }
         let mut order = Vec::with_capacity(self.blocks.len());
         self.place(&outermost, None, &members, &mut order);
-        let mut renamed = vec![BlockId::ENTRY; order.len()];
+        self.renumber_blocks(&order);
+    }
+
+    fn renumber_blocks(&mut self, order: &[BlockId]) {
+        let mut renamed = vec![BlockId::ENTRY; self.blocks.len()];
         order.iter().zip(self.block_ids()).for_each(|(old, new)| renamed[old.index()] = new);
         let mut old_blocks: Vec<_> = self.blocks.drain(..).map(Some).collect();
         self.blocks.extend(order.iter().filter_map(|old| old_blocks[old.index()].take()));

@@ -160,7 +160,7 @@ impl Graph {
         use Op::*;
         matches!(
             self[value].op,
-            Object(_) | New(..) | Box(_) | NewArray | NewMultiArray | Caught | LastLocked | ThreadField(_)
+            Object(_) | New(..) | Box(_) | NewArray | NewMultiArray | Fault(_) | Caught | HeldLock(_) | ThreadField(_)
         )
     }
 

@@ -4,19 +4,21 @@
 //! - Every block ends in one terminator. No edge is critical: the successors of a block that has several have one
 //!   predecessor each.
 //! - A loop header's first predecessor is its preheader, and the others are back edges.
-//! - Once built, the shape of the graph never changes. Blocks are numbered in reverse postorder, with each loop's
-//!   blocks together.
+//! - Blocks are numbered in reverse postorder, with each loop's blocks together. A pass that changes edges restores
+//!   that with [`Graph::reshape`].
 //! - A node that can deoptimise or reach a safepoint has a [`Site`] of its own.
 
 mod cfg;
 mod dump;
 mod fold;
+mod liveness;
 mod numbering;
 mod op;
 mod verify;
 
 use crate::runtime::{ClassId, MethodId, ObjectId, Reason};
 pub use cfg::Loop;
+pub use liveness::{Liveness, phi_inputs};
 pub use numbering::{Condition, Numbering};
 pub use op::*;
 use rustc_hash::FxHashMap;
@@ -99,7 +101,7 @@ pub struct Frame {
     pub bci: u32,
     pub locks: u32,
     pub locals: u32,
-    /// In `Graph::frame_values`: the locals, then the operand stack.
+    /// In `Graph::frame_values`: the locals, the operand stack, then the locked objects from the outermost.
     pub values: Range<u32>,
 }
 
@@ -166,6 +168,20 @@ impl Graph {
         value
     }
 
+    /// Makes a node just before the block's terminator.
+    pub fn insert(&mut self, block: BlockId, op: Op, ty: Ty, args: &[Value]) -> Value {
+        let value = self.add(block, op, ty, args);
+        self.move_to_end(block, value);
+        value
+    }
+
+    /// Lists a node just before the block's terminator. The caller takes it off any other list.
+    pub fn move_to_end(&mut self, block: BlockId, value: Value) {
+        self[value].block = block;
+        let nodes = &mut self[block].nodes;
+        nodes.insert(nodes.len() - 1, value);
+    }
+
     pub fn add_phi(&mut self, block: BlockId, ty: Ty, inputs: &[Value]) -> Value {
         let phi = self.add(block, Op::Phi, ty, inputs);
         self[block].phis.push(phi);
@@ -216,8 +232,7 @@ impl Graph {
     }
 
     pub fn values_of(&self, frame: FrameId) -> &[Value] {
-        let values = &self[frame].values;
-        &self.frame_values[values.start as usize..values.end as usize]
+        span(&self.frame_values, self[frame].values.clone())
     }
 
     /// Visits every value that deoptimising at the node's site needs, some perhaps twice.
@@ -268,6 +283,10 @@ fn resolve(replacements: &[Value], mut value: Value) -> Value {
         value = next;
     }
     value
+}
+
+pub fn span<T>(items: &[T], range: Range<u32>) -> &[T] {
+    &items[range.start as usize..range.end as usize]
 }
 
 /// A set of small numbers.

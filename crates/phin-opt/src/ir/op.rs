@@ -255,11 +255,20 @@ pub const LEAST_CACHED: i32 = -128;
 #[derive(Clone, Copy, Debug)]
 pub enum Lane {
     Broadcast(u8),
-    /// An array.
-    Load(u8),
-    /// An array and a step.
-    Store(u8, u8),
+    Load(Elements),
+    Store(Elements, u8),
     Binary(Binary, Ty, u8, u8),
+    /// A step, by a constant count.
+    Shift(Binary, u8, u8),
+    /// Combines a step's lanes over all iterations, starting from zero. That is the loop's result.
+    Reduce(Binary, u8),
+}
+
+/// The operands that name an array and what is added to the counter to index it.
+#[derive(Clone, Copy, Debug)]
+pub struct Elements {
+    pub array: u8,
+    pub offset: Option<u8>,
 }
 
 pub struct VectorLoop {
@@ -288,13 +297,47 @@ pub enum Service {
     Unlock,
     /// `exception`
     Throw,
+    /// Makes the exception, without throwing it.
+    Fault(Fault),
 }
 
 impl Service {
-    pub const ALL: [Service; 7] = {
-        use Service::*;
-        [Poll, New, NewArray, NewMultiArray, Lock, Unlock, Throw]
+    #[rustfmt::skip]
+    pub const ALL: [Service; 13] = {
+        use {Service::*, self::Fault::*};
+        [
+            Poll, New, NewArray, NewMultiArray, Lock, Unlock, Throw,
+            Fault(Null), Fault(Divide), Fault(Size), Fault(Index), Fault(Cast), Fault(Store),
+        ]
     };
+}
+
+/// An exception that an instruction throws by itself, and the operands that its message is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fault {
+    Null,
+    Divide,
+    /// `length`
+    Size,
+    /// `index, length`
+    Index,
+    /// `class, wanted class`
+    Cast,
+    /// `class`
+    Store,
+}
+
+impl Fault {
+    pub fn class_name(self) -> &'static str {
+        match self {
+            Fault::Null => "java/lang/NullPointerException",
+            Fault::Divide => "java/lang/ArithmeticException",
+            Fault::Size => "java/lang/NegativeArraySizeException",
+            Fault::Index => "java/lang/ArrayIndexOutOfBoundsException",
+            Fault::Cast => "java/lang/ClassCastException",
+            Fault::Store => "java/lang/ArrayStoreException",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -324,10 +367,14 @@ pub enum Op {
     Fence(bool),
     /// A reference in the thread record, which stays the same for as long as the code runs.
     ThreadField(i32),
-    /// The object that the thread locked last.
-    LastLocked,
+    /// The object that the thread locked this many locks before its last.
+    HeldLock(u32),
     /// `class, supertype`: 1 or 0.
     IsSubtype,
+    /// `class`: zero unless it has this supertype, which is in no display.
+    HasSecondary(ClassId),
+    /// `a, b, c`: `a * b + c`, rounded once.
+    FusedMultiplyAdd,
     /// `a, b`: deoptimises unless the test holds.
     Guard(Test),
     /// `array, value`: deoptimises unless the array may hold the value.
@@ -340,6 +387,8 @@ pub enum Op {
     NewArray,
     /// `class, count, lengths...`
     NewMultiArray,
+    /// A new exception. If nothing looks at it, it is never made.
+    Fault(Fault),
     Lock,
     Unlock,
     Poll,
@@ -347,7 +396,7 @@ pub enum Op {
     LoopEntry {
         predict_ranges: bool,
     },
-    /// `start, limit, operands...`: runs this one of `Graph::vector_loops`, and gives the index that it stopped at.
+    /// `start, end, operands...`: runs this one of `Graph::vector_loops`, over a whole number of vectors.
     VectorLoop(u32),
     /// Keeps its operand reachable.
     KeepAlive,
@@ -381,18 +430,25 @@ impl Op {
     /// Whether equal operands always give equal results.
     pub fn is_pure(self) -> bool {
         match self {
-            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select(_) | Op::IsSubtype | Op::ThreadField(_) => true,
+            Op::Unary(_) | Op::Binary(_) | Op::FusedMultiplyAdd | Op::Compare(_) | Op::Select(_) => true,
+            Op::IsSubtype | Op::HasSecondary(_) | Op::ThreadField(_) => true,
             Op::Load(access) => access.alias == Alias::IMMUTABLE,
             _ => false,
         }
+    }
+
+    /// Whether the operation may run where the checks that led to it have not been made.
+    pub fn is_speculative(self) -> bool {
+        use Binary::{Div, Rem};
+        self.is_pure() && !matches!(self, Op::Load(_) | Op::Binary(Div | Rem) | Op::IsSubtype | Op::HasSecondary(_))
     }
 
     /// Whether the operation can go if nothing uses its result.
     pub fn is_removable(self) -> bool {
         match self {
             Op::Load(access) => access.alias != Alias::ORDERED,
-            Op::Param(_) | Op::Phi | Op::Caught | Op::LastLocked => true,
-            Op::New(..) | Op::Box(_) | Op::LoopEntry { .. } => true,
+            Op::Param(_) | Op::Phi | Op::Caught | Op::HeldLock(_) => true,
+            Op::New(..) | Op::Box(_) | Op::Fault(_) | Op::LoopEntry { .. } => true,
             _ => self.is_pure(),
         }
     }
@@ -405,6 +461,7 @@ impl Op {
                 | Op::Box(_)
                 | Op::NewArray
                 | Op::NewMultiArray
+                | Op::Fault(_)
                 | Op::Lock
                 | Op::Unlock
                 | Op::Poll

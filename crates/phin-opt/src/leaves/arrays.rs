@@ -1,7 +1,18 @@
-//! Copying and comparing arrays.
+//! Copying, comparing and hashing arrays.
 
-use super::{Class, FAILED, Reference};
+use super::{Class, FAILED, Number, Reference, checked};
 use phin_abi::{class, object, space};
+
+const HASH_LANES: usize = 32;
+/// The weight of each lane in a hash: the powers of 31, falling to 1.
+const POWERS: [i32; HASH_LANES] = {
+    let (mut powers, mut lane) = ([1_i32; HASH_LANES], HASH_LANES - 1);
+    while lane > 0 {
+        powers[lane - 1] = powers[lane].wrapping_mul(31);
+        lane -= 1;
+    }
+    powers
+};
 
 /// `System.arraycopy`.
 pub extern "C" fn copy(source: Reference, from: i32, target: Reference, to: i32, count: i32) -> i32 {
@@ -100,7 +111,45 @@ pub extern "C" fn mismatch(a: Reference, a_offset: i64, b: Reference, b_offset: 
 /// Within the shorter slice.
 #[inline(always)]
 pub(super) fn first_difference(a: &[u8], b: &[u8]) -> Option<usize> {
-    let words = a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0);
-    let equal = 16 * words.take_while(|(a, b)| a == b).count();
+    #[inline(always)]
+    fn skip_equal<const N: usize>(a: &[u8], b: &[u8], start: usize) -> usize {
+        let chunks = a[start..].as_chunks::<N>().0.iter().zip(b[start..].as_chunks::<N>().0);
+        start + N * chunks.take_while(|(a, b)| a == b).count()
+    }
+    // The C library compares the long chunks, with the widest vectors that there are.
+    let equal = skip_equal::<16>(a, b, skip_equal::<512>(a, b, 0));
     a[equal..].iter().zip(&b[equal..]).position(|(a, b)| a != b).map(|index| equal + index)
+}
+
+/// Adds `count` elements from `from` to a hash, as `Arrays.hashCode` does. A hash that happens to equal `FAILED` is
+/// merely computed again by baseline code.
+pub(crate) extern "C" fn hash<T: Number + Into<i32>>(array: Reference, from: i32, count: i32, first: i32) -> i32 {
+    checked(|| Some(hash_elements(first, array.slice::<T>(from, count)?)))
+}
+
+#[inline(always)]
+pub(super) fn hash_elements<T: Number + Into<i32>>(first: i32, elements: &[T]) -> i32 {
+    #[target_feature(enable = "avx2")]
+    fn wide<T: Number + Into<i32>>(first: i32, rows: &[[T; HASH_LANES]]) -> i32 {
+        let mut lanes = [0_i32; HASH_LANES];
+        lanes[HASH_LANES - 1] = first;
+        for row in rows {
+            for (lane, &element) in lanes.iter_mut().zip(row) {
+                *lane =
+                    lane.wrapping_mul(const { 31_i32.wrapping_pow(HASH_LANES as u32) }).wrapping_add(element.into());
+            }
+        }
+        let weighted = lanes.iter().enumerate().map(|(at, lane)| lane.wrapping_mul(POWERS[at]));
+        weighted.fold(0, i32::wrapping_add)
+    }
+    let (first, elements) = match elements.as_chunks() {
+        // SAFETY: the processor has AVX2.
+        (rows @ [_, ..], rest) if is_x86_feature_detected!("avx2") => (unsafe { wide(first, rows) }, rest),
+        _ => (first, elements),
+    };
+    let step = |hash: i32, &element: &T| hash.wrapping_mul(31).wrapping_add(element.into());
+    let (quads, rest) = elements.as_chunks::<4>();
+    let hash =
+        quads.iter().fold(first, |hash, quad| hash.wrapping_mul(31_i32.pow(4)).wrapping_add(quad.iter().fold(0, step)));
+    rest.iter().fold(hash, step)
 }

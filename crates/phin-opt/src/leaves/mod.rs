@@ -4,34 +4,19 @@
 //! bounds itself, and returns [`FAILED`] before writing anything if they are wrong. Java threads may race on an
 //! array; then the numbers read are unspecified, as in Java, and nothing here depends on them for its safety.
 
+pub(crate) mod aes;
 pub mod arrays;
-pub(crate) mod ciphers;
+pub(crate) mod base64;
 pub(crate) mod digests;
+pub(crate) mod ghash;
 pub(crate) mod integers;
+pub mod math;
 pub mod strings;
 
 use phin_abi::{class, object};
 use std::ptr::{self, NonNull};
 
 pub const FAILED: i32 = i32::MIN;
-
-pub(crate) extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
-    dividend % divisor
-}
-
-pub(crate) extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
-    dividend % divisor
-}
-
-#[target_feature(enable = "fma")]
-pub(crate) extern "C" fn float_fma(a: f32, b: f32, c: f32) -> f32 {
-    a.mul_add(b, c)
-}
-
-#[target_feature(enable = "fma")]
-pub(crate) extern "C" fn double_fma(a: f64, b: f64, c: f64) -> f64 {
-    a.mul_add(b, c)
-}
 
 #[inline(always)]
 fn checked(body: impl FnOnce() -> Option<i32>) -> i32 {
@@ -101,7 +86,7 @@ impl Reference {
     /// A `byte[]` in words. What follows its last element, up to the end of the object, is zero.
     #[inline(always)]
     fn words<'a>(self) -> Option<(usize, &'a [u64])> {
-        let bytes = self.whole()?;
+        let bytes = self.whole::<u8>()?;
         // SAFETY: an array's data and its size are both aligned to 8 bytes.
         Some((bytes.len(), unsafe {
             std::slice::from_raw_parts(self.address(object::ARRAY_DATA.into()).cast(), bytes.len().div_ceil(8))
@@ -109,13 +94,16 @@ impl Reference {
     }
 
     #[inline(always)]
-    fn whole<'a>(self) -> Option<&'a [u8]> {
-        self.slice(0, i32::try_from(self.byte_length()?).ok()?)
+    fn whole<'a, T: Number>(self) -> Option<&'a [T]> {
+        self.slice(0, i32::try_from(self.byte_length()? / size_of::<T>()).ok()?)
     }
 }
 
 /// A type for which any bits are valid.
-trait Number: Copy {}
+pub(crate) trait Number: Copy {}
+impl Number for i8 {}
+impl Number for i16 {}
+impl Number for i32 {}
 impl Number for u8 {}
 impl Number for u16 {}
 impl Number for u32 {}

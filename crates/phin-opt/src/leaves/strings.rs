@@ -1,7 +1,7 @@
 //! The loops inside `String`. Text is a `byte[]` of Latin-1, or a `byte[]` or `char[]` of UTF-16.
 
-use super::arrays::first_difference;
-use super::{Reference, checked};
+use super::arrays::{first_difference, hash_elements};
+use super::{Number, Reference, checked};
 
 /// Up to this many bytes, a loop is quicker than the C library.
 const SHORT: usize = 32;
@@ -18,20 +18,76 @@ pub extern "C" fn equals(a: Reference, b: Reference) -> i32 {
 
 pub extern "C" fn compare_latin1(a: Reference, b: Reference) -> i32 {
     checked(|| {
-        let (a, b) = (a.whole()?, b.whole()?);
+        let (a, b) = (a.whole::<u8>()?, b.whole::<u8>()?);
         Some(first_difference(a, b).map_or(a.len() as i32 - b.len() as i32, |at| i32::from(a[at]) - i32::from(b[at])))
     })
 }
 
 /// A hash that happens to equal `FAILED` is merely computed again by baseline code.
 pub extern "C" fn hash_latin1(text: Reference) -> i32 {
-    let step = |hash: i32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+    checked(|| Some(hash_elements::<u8>(0, text.whole()?)))
+}
+
+pub extern "C" fn compare_utf16(a: Reference, b: Reference) -> i32 {
     checked(|| {
-        let (quads, rest) = text.whole()?.as_chunks::<4>();
-        let hash = quads
-            .iter()
-            .fold(0_i32, |hash, quad| hash.wrapping_mul(31_i32.pow(4)).wrapping_add(quad.iter().fold(0, step)));
-        Some(rest.iter().fold(hash, step))
+        let (at, a, b) = (first_difference(a.whole()?, b.whole()?), a.whole::<u16>()?, b.whole::<u16>()?);
+        Some(at.map_or(a.len() as i32 - b.len() as i32, |at| i32::from(a[at / 2]) - i32::from(b[at / 2])))
+    })
+}
+
+/// The first index that `confirm` accepts, of those with the two `wanted` characters `distance` apart.
+#[inline(always)]
+fn scan(text: &[u16], distance: usize, wanted: [u16; 2], confirm: impl Fn(usize) -> bool) -> Option<usize> {
+    const LANES: usize = 16;
+    let (firsts, lasts) = (&text[..text.len().checked_sub(distance)?], &text[distance..]);
+    let is_candidate = |(&first, &last): (&u16, &u16)| (first == wanted[0]) & (last == wanted[1]);
+    let find_in =
+        |mut range: std::ops::Range<usize>| range.find(|&at| is_candidate((&firsts[at], &lasts[at])) && confirm(at));
+    let rows = firsts.as_chunks::<LANES>().0.iter().zip(lasts.as_chunks::<LANES>().0).enumerate();
+    // Without an early exit, the test of a row is vectorised.
+    rows.filter(|(_, (firsts, lasts))| firsts.iter().zip(*lasts).fold(false, |any, pair| any | is_candidate(pair)))
+        .find_map(|(row, _)| find_in(row * LANES..(row + 1) * LANES))
+        .or_else(|| find_in(firsts.len() / LANES * LANES..firsts.len()))
+}
+
+pub extern "C" fn index_of_utf16(text: Reference, wanted: i32, from: i32, end: i32) -> i32 {
+    checked(|| {
+        let text = text.slice(from, end.checked_sub(from)?)?;
+        let found = u16::try_from(wanted).ok().and_then(|wanted| scan(text, 0, [wanted; 2], |_| true));
+        Some(found.map_or(-1, |index| from + index as i32))
+    })
+}
+
+/// Finds Latin-1 or UTF-16 text, which is not empty, in UTF-16.
+pub(crate) extern "C" fn find_utf16<T: Number + Into<u16>>(
+    text: Reference,
+    end: i32,
+    wanted: Reference,
+    length: i32,
+    from: i32,
+) -> i32 {
+    checked(|| {
+        let (text, wanted) = (text.slice::<u16>(from, end.checked_sub(from)?)?, wanted.slice::<T>(0, length)?);
+        let matches = |at: usize| wanted.iter().zip(&text[at..]).all(|(&a, &b)| a.into() == b);
+        let found = scan(text, wanted.len().checked_sub(1)?, [wanted[0].into(), (*wanted.last()?).into()], matches);
+        Some(found.map_or(-1, |index| from + index as i32))
+    })
+}
+
+/// `StringUTF16.getChars`.
+pub extern "C" fn copy_utf16(source: Reference, from: i32, end: i32, target: Reference, to: i32) -> i32 {
+    checked(|| {
+        let count = end.checked_sub(from)?;
+        target.slice_mut::<u16>(to, count, &[source])?.copy_from_slice(source.slice(from, count)?);
+        Some(0)
+    })
+}
+
+/// How many bytes come before the first negative one.
+pub extern "C" fn count_positives(bytes: Reference, start: i32, count: i32) -> i32 {
+    checked(|| {
+        let bytes = bytes.slice::<u8>(start, count)?;
+        Some(if bytes.is_ascii() { count } else { bytes.iter().take_while(|byte| byte.is_ascii()).count() as i32 })
     })
 }
 

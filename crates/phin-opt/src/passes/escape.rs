@@ -1,33 +1,48 @@
-//! Escape analysis: replaces an object by its fields if the code only ever reads and writes them.
+//! Escape analysis: replaces an object by its fields if the code only ever reads, writes and locks it.
 //!
 //! Sites may still refer to the object. Each records the fields' values there, so deoptimisation can allocate it.
+//!
+//! Allocations that meet in phis form a *family*, which goes or stays as a whole. A phi then stands for an object of
+//! its own, whose fields are phis. That is sound if no input is still live beside the phi, as an alias of it.
 
-use crate::ir::{Access, Alias, BlockId, Boxing, Graph, Kind, Op, Ty, Value, VirtualObject};
-use crate::runtime::ClassId;
+use crate::ir::{
+    Access, Alias, BlockId, Boxing, Cond, Graph, Kind, Liveness, Op, Test, Ty, Unary, Value, VirtualObject, phi_inputs,
+};
+use crate::runtime::{ClassId, ObjectId};
 use rustc_hash::FxHashMap;
 
 const LONGEST_ARRAY: i64 = 16;
 
-struct Candidate {
+#[derive(Clone, Copy, PartialEq)]
+struct Shape {
     class: ClassId,
     length: Option<u32>,
-    /// Each field that is accessed, and its position in the lists of current values.
-    fields: Vec<(Access, usize)>,
+    cache: Option<ObjectId>,
 }
 
-type Candidates = FxHashMap<Value, Candidate>;
+struct Family {
+    shape: Shape,
+    /// Each field that is accessed.
+    fields: Vec<Access>,
+    escapes: bool,
+}
+
+#[derive(Default)]
+struct Candidates {
+    families: Vec<Family>,
+    /// For each allocation or phi, its family, and where its fields start in the lists of current values.
+    members: FxHashMap<Value, (usize, usize)>,
+}
 
 /// Returns whether any allocation went.
 pub fn replace_allocations(graph: &mut Graph) -> bool {
-    let mut candidates = find_candidates(graph);
+    let mut candidates = Candidates::find(graph);
     let mut owners = Vec::new();
-    for (&allocation, candidate) in &mut candidates {
-        for (access, position) in &mut candidate.fields {
-            *position = owners.len();
-            owners.push((allocation, access.kind.ty()));
-        }
+    for (&member, (family, start)) in &mut candidates.members {
+        *start = owners.len();
+        owners.extend(candidates.families[*family].fields.iter().map(|field| (member, field.kind.ty())));
     }
-    if candidates.is_empty() {
+    if candidates.members.is_empty() {
         return false;
     }
     let mut exits: Vec<Vec<Value>> = Vec::with_capacity(graph.blocks.len());
@@ -36,126 +51,228 @@ pub fn replace_allocations(graph: &mut Graph) -> bool {
         let preds = graph[block].preds.clone();
         let mut current =
             preds.first().map_or_else(|| vec![Value::NONE; owners.len()], |pred| exits[pred.index()].clone());
-        if preds.len() > 1 {
-            for (position, &(allocation, ty)) in owners.iter().enumerate() {
-                let home = graph[allocation].block;
-                let may_differ =
-                    |pred: &BlockId| exits.get(pred.index()).is_none_or(|exit| exit[position] != current[position]);
-                if home != block && graph.dominates(home, block) && preds.iter().any(may_differ) {
-                    current[position] = graph.add_phi(block, ty, &[]);
-                    phis.push((current[position], position));
-                }
+        for (position, &(member, ty)) in owners.iter().enumerate().filter(|_| preds.len() > 1) {
+            let home = graph[member].block;
+            let may_differ =
+                |pred: &BlockId| exits.get(pred.index()).is_none_or(|exit| exit[position] != current[position]);
+            let is_merged = match home == block {
+                true => graph[member].op == Op::Phi,
+                false => graph.dominates(home, block) && preds.iter().any(may_differ),
+            };
+            if is_merged {
+                current[position] = graph.add_phi(block, ty, &[]);
+                phis.push((current[position], position));
             }
         }
-        rewrite_block(graph, block, &candidates, &mut current);
+        graph[block].phis.retain(|phi| !candidates.members.contains_key(phi));
+        candidates.rewrite_block(graph, block, &mut current);
         exits.push(current);
     }
     for (phi, position) in phis {
-        graph[phi].args = graph[graph[phi].block].preds.iter().map(|pred| exits[pred.index()][position]).collect();
+        let (block, member) = (graph[phi].block, owners[position].0);
+        let field = position - candidates.members[&member].1;
+        let input = |(edge, pred): (usize, &BlockId)| {
+            let source = if graph[member].block == block { graph[member].args[edge] } else { member };
+            exits[pred.index()][candidates.members[&source].1 + field]
+        };
+        graph[phi].args = graph[block].preds.iter().enumerate().map(input).collect();
     }
     graph.apply_replacements();
     true
 }
 
-fn find_candidates(graph: &Graph) -> Candidates {
-    let all = || graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes));
-    let candidate = |&value: &Value| {
-        let node = &graph[value];
-        let (class, length) = match node.op {
-            Op::New(class, _) | Op::Box(Boxing { class, .. }) => (class, None),
-            Op::NewArray => {
-                let length = graph.as_constant(node.args[1]).filter(|length| (0..=LONGEST_ARRAY).contains(length))?;
-                (ClassId(graph.as_constant(node.args[0])? as u32), Some(length as u32))
+impl Candidates {
+    fn find(graph: &Graph) -> Candidates {
+        let all = || graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.nodes)).copied();
+        let mut found = Candidates::default();
+        for (value, family) in all().filter_map(|value| Some((value, Family::of(graph, value)?))) {
+            found.members.insert(value, (found.families.len(), 0));
+            found.families.push(family);
+        }
+        if found.members.is_empty() {
+            return found;
+        }
+        let phis = graph.blocks.iter().flat_map(|block| &block.phis).copied();
+        let phis: Vec<_> = phis.filter(|&phi| graph[phi].ty == Ty::Ref).collect();
+        while phis.iter().fold(false, |changed, &phi| changed | found.join(graph, phi)) {}
+        for value in all() {
+            for (index, &arg) in graph[value].args.iter().enumerate().filter(|arg| graph[*arg.1].ty == Ty::Ref) {
+                if let Some(&(family, _)) = found.members.get(&arg) {
+                    let family = &mut found.families[family];
+                    family.escapes |= !family.allows(graph, value, index);
+                }
             }
-            _ => return None,
-        };
-        let number = |offset: u8| {
-            Access::immutable(if graph[node.args[0]].ty == Ty::Long { Kind::Long } else { Kind::Int }, offset.into())
-        };
-        let fields = if let Op::Box(boxing) = node.op { vec![(number(boxing.offset), 0)] } else { Vec::new() };
-        Some((value, Candidate { class, length, fields }))
-    };
-    let mut candidates: Candidates = all().filter_map(candidate).collect();
-    for node in all().map(|&value| &graph[value]) {
-        for (index, arg) in node.args.iter().enumerate() {
-            if !is_allocation(graph[*arg].op) {
-                continue;
+        }
+        found.forget_escaping();
+        if phis.iter().any(|phi| found.members.contains_key(phi)) {
+            found.check_merges(graph);
+            found.forget_escaping();
+        }
+        found
+    }
+
+    fn forget_escaping(&mut self) {
+        self.members.retain(|_, member| !self.families[member.0].escapes);
+    }
+
+    /// Makes one family of a phi and its inputs, so far as they have any. Returns whether that is news.
+    fn join(&mut self, graph: &Graph, phi: Value) -> bool {
+        let mut changed = false;
+        for input in &graph[phi].args {
+            let Some(&(other, _)) = self.members.get(input) else { continue };
+            changed |= !self.members.contains_key(&phi);
+            let own = self.members.entry(phi).or_insert((other, 0)).0;
+            if own != other {
+                self.families[own].escapes |=
+                    self.families[other].escapes || self.families[own].shape != self.families[other].shape;
+                self.members.values_mut().filter(|member| member.0 == other).for_each(|member| member.0 = own);
+                changed = true;
             }
-            let Some(candidate) = candidates.get_mut(arg) else { continue };
-            let stays = match (node.op, index, node.args.len()) {
-                (Op::Load(access), 0, 1) | (Op::Store(access), 0, 2) => candidate.add_field(access),
-                _ => false,
-            };
-            if !stays {
-                candidates.remove(arg);
+        }
+        changed
+    }
+
+    /// A phi must get a member on each edge, and be its only name from there on.
+    fn check_merges(&mut self, graph: &Graph) {
+        let liveness = Liveness::new(graph);
+        for pred in graph.block_ids() {
+            for (phi, input) in phi_inputs(graph, pred) {
+                let Some(&(family, _)) = self.members.get(&phi) else { continue };
+                self.families[family].escapes |= !self.members.contains_key(&input)
+                    || liveness.live_in[graph[phi].block.index()].contains(input.index())
+                    || phi_inputs(graph, pred).any(|other| other.1 == input && other.0 != phi);
             }
         }
     }
-    candidates
-}
 
-impl Candidate {
-    fn add_field(&mut self, access: Access) -> bool {
-        let known = self.fields.iter().find(|field| field.0.offset == access.offset).map(|field| field.0.kind);
-        if known.is_none() {
-            self.fields.push((access, 0));
-        }
-        // An element beyond the end is reached only through a guard that always fails, but it must not be recorded.
-        let fits = |length| access.offset < phin_abi::object::ARRAY_DATA + ((length as i32) << access.kind.shift());
-        access.alias.is_tracked()
-            && access.alias != Alias::IMMUTABLE
-            && known.is_none_or(|kind| kind == access.kind)
-            && self.length.is_none_or(fits)
+    fn get(&self, value: Value) -> Option<(&Family, usize)> {
+        self.members.get(&value).map(|&(family, start)| (&self.families[family], start))
     }
 
-    fn position(&self, access: Access) -> usize {
-        self.fields.iter().find(|field| field.0.offset == access.offset).expect("every access was recorded").1
+    fn rewrite_block(&self, graph: &mut Graph, block: BlockId, current: &mut [Value]) {
+        let mut nodes = std::mem::take(&mut graph[block].nodes);
+        nodes.retain(|&value| {
+            let stays = self.rewrite(graph, value, current);
+            if stays {
+                self.describe_objects(graph, value, current);
+            }
+            stays
+        });
+        graph[block].nodes = nodes;
     }
-}
 
-fn rewrite_block(graph: &mut Graph, block: BlockId, candidates: &Candidates, current: &mut [Value]) {
-    let mut nodes = std::mem::take(&mut graph[block].nodes);
-    nodes.retain(|&value| {
-        if let Some(candidate) = candidates.get(&value) {
-            for &(access, position) in &candidate.fields {
-                current[position] = if let Op::Box(_) = graph[value].op {
-                    graph[value].args[0]
-                } else {
-                    graph.constant(access.kind.ty(), 0)
+    /// Returns whether the node stays.
+    fn rewrite(&self, graph: &mut Graph, value: Value, current: &mut [Value]) -> bool {
+        if let Some((family, start)) = self.get(value) {
+            for (field, current) in family.fields.iter().zip(&mut current[start..]) {
+                *current = match family.shape.cache {
+                    Some(_) => graph[value].args[0],
+                    None => graph.constant(field.kind.ty(), 0),
                 };
             }
             return false;
         }
-        let node = &graph[value];
-        match (node.op, node.args.first().and_then(|base| candidates.get(base))) {
-            (Op::Load(access), Some(candidate)) => graph.replace(value, current[candidate.position(access)]),
-            (Op::Store(access), Some(candidate)) => current[candidate.position(access)] = node.args[1],
-            _ => {
-                describe_objects(graph, value, candidates, current);
-                return true;
+        let Some((family, start)) = graph[value].args.first().and_then(|&base| self.get(base)) else { return true };
+        match graph[value].op {
+            Op::Load(access) => {
+                let loaded = match family.header_word(access) {
+                    Some(word) => graph.constant(Ty::Int, word.into()),
+                    None => current[start + family.position(access)],
+                };
+                graph.replace(value, loaded);
+                false
             }
+            Op::Store(access) => {
+                let (node, is_narrow) = (&mut graph[value], access.kind.shift() < 2);
+                node.args.remove(0);
+                if is_narrow {
+                    (node.op, node.ty) = (Op::Unary(Unary::Narrow(access.kind)), Ty::Int);
+                }
+                current[start + family.position(access)] = if is_narrow { value } else { node.args[0] };
+                is_narrow
+            }
+            Op::Guard(_) | Op::Branch(_) => {
+                graph[value].args = [1, 0].into_iter().map(|number| graph.constant(Ty::Int, number)).collect();
+                true
+            }
+            _ => false,
         }
-        false
-    });
-    graph[block].nodes = nodes;
+    }
+
+    fn describe_objects(&self, graph: &mut Graph, node: Value, current: &[Value]) {
+        let Some(site) = graph[node].site else { return };
+        let mut objects: Vec<VirtualObject> = Vec::new();
+        graph.visit_site(node, |allocation| {
+            if graph[allocation].ty == Ty::Ref
+                && let Some((Family { shape, fields, .. }, start)) = self.get(allocation)
+                && objects.iter().all(|object| object.allocation != allocation)
+            {
+                let Shape { class, length, cache } = *shape;
+                let fields = fields.iter().copied().zip(current[start..].iter().copied()).collect();
+                objects.push(VirtualObject { allocation, class, length, cache, fields });
+            }
+        });
+        graph[site].objects.extend(objects);
+    }
 }
 
-fn describe_objects(graph: &mut Graph, node: Value, candidates: &Candidates, current: &[Value]) {
-    let Some(site) = graph[node].site else { return };
-    let mut objects: Vec<VirtualObject> = Vec::new();
-    graph.visit_site(node, |allocation| {
-        if is_allocation(graph[allocation].op)
-            && let Some(Candidate { class, length, fields }) = candidates.get(&allocation)
-            && objects.iter().all(|object| object.allocation != allocation)
-        {
-            let fields = fields.iter().map(|&(access, position)| (access, current[position])).collect();
-            let cache = if let Op::Box(boxing) = graph[allocation].op { Some(boxing.cache) } else { None };
-            objects.push(VirtualObject { allocation, class: *class, length: *length, cache, fields });
-        }
-    });
-    graph[site].objects.extend(objects);
-}
+impl Family {
+    fn of(graph: &Graph, allocation: Value) -> Option<Family> {
+        let node = &graph[allocation];
+        let (shape, fields) = match node.op {
+            Op::New(class, _) => (Shape { class, length: None, cache: None }, Vec::new()),
+            Op::Box(Boxing { class, cache, offset, .. }) => {
+                let kind = if graph[node.args[0]].ty == Ty::Long { Kind::Long } else { Kind::Int };
+                (Shape { class, length: None, cache: Some(cache) }, vec![Access::immutable(kind, offset.into())])
+            }
+            Op::NewArray => {
+                let length = graph.as_constant(node.args[1]).filter(|length| (0..=LONGEST_ARRAY).contains(length))?;
+                let class = ClassId(graph.as_constant(node.args[0])? as u32);
+                (Shape { class, length: Some(length as u32), cache: None }, Vec::new())
+            }
+            _ => return None,
+        };
+        Some(Family { shape, fields, escapes: false })
+    }
 
-fn is_allocation(op: Op) -> bool {
-    matches!(op, Op::New(..) | Op::Box(_) | Op::NewArray)
+    /// Whether a member may be this operand of the node without escaping.
+    fn allows(&mut self, graph: &Graph, node: Value, index: usize) -> bool {
+        match (graph[node].op, index, graph[node].args.as_slice()) {
+            (Op::Phi, ..) => true,
+            (Op::Load(access), 0, [_]) if self.header_word(access).is_some() => true,
+            (Op::Load(access), 0, [_]) | (Op::Store(access), 0, [_, _]) => self.add_field(access),
+            // A box may be a shared one.
+            (Op::Lock | Op::Unlock, ..) => self.shape.cache.is_none(),
+            (Op::Guard(test) | Op::Branch(test), 0, &[_, other]) => {
+                matches!(test, Test::Int(Cond::Eq | Cond::Ne)) && graph[other].op == Op::Const(0)
+            }
+            _ => false,
+        }
+    }
+
+    fn header_word(&self, access: Access) -> Option<u32> {
+        match access {
+            Access::CLASS => Some(self.shape.class.0),
+            Access::LENGTH => self.shape.length,
+            _ => None,
+        }
+    }
+
+    fn add_field(&mut self, access: Access) -> bool {
+        let known = self.fields.iter().find(|field| field.offset == access.offset).map(|field| field.kind);
+        if known.is_none() {
+            self.fields.push(access);
+        }
+        // An access that does not suit the object lies behind a guard that always fails, but must not be recorded.
+        let data = phin_abi::object::ARRAY_DATA;
+        let fits = |length| (data..data + ((length as i32) << access.kind.shift())).contains(&access.offset);
+        access.alias.is_tracked()
+            && access.alias != Alias::IMMUTABLE
+            && known.map_or(self.shape.cache.is_none(), |kind| kind == access.kind)
+            && self.shape.length.is_none_or(fits)
+    }
+
+    fn position(&self, access: Access) -> usize {
+        self.fields.iter().position(|field| field.offset == access.offset).expect("every access was recorded")
+    }
 }

@@ -4,13 +4,13 @@
 //! leaves that loop's guards alone. A load has no edge to the checks that make it safe, so it is hoisted only while
 //! no test of its operands has been left behind in the loop. Such operands are *pinned*.
 
-use crate::ir::{Binary, BitSet, BlockId, Graph, Loop, LoopId, Op, Site, Value};
+use crate::ir::{BitSet, BlockId, Graph, Loop, LoopId, Op, Site, Value};
 
 /// Code that runs in fewer of a loop's iterations than this is not worth a register.
 const COMMON: f32 = 0.2;
 
 /// Applies `pass` to each loop, inner ones first. Returns whether it changed any.
-pub fn for_each_loop(graph: &mut Graph, pass: impl Fn(&mut Graph, &Preheader) -> bool) -> bool {
+pub fn for_each_loop(graph: &mut Graph, mut pass: impl FnMut(&mut Graph, &Preheader) -> bool) -> bool {
     (0..graph.loops.len() as u32).rev().fold(false, |changed, id| {
         let body = graph[LoopId(id)].clone();
         let block = graph[body.header].preds[0];
@@ -35,15 +35,18 @@ impl Preheader {
         !self.body.contains(graph[value].block)
     }
 
+    /// How often the header runs for each time that the loop is entered.
+    pub fn iterations(&self, graph: &Graph) -> f32 {
+        graph[self.body.header].frequency / graph[self.block].frequency
+    }
+
     pub fn is_common(&self, graph: &Graph, block: BlockId) -> bool {
         graph[block].frequency >= COMMON * graph[self.body.header].frequency
     }
 
     /// Lists a node here, before the terminator.
     pub fn adopt(&self, graph: &mut Graph, value: Value) -> Value {
-        graph[value].block = self.block;
-        let nodes = &mut graph[self.block].nodes;
-        nodes.insert(nodes.len() - 1, value);
+        graph.move_to_end(self.block, value);
         if let (Op::Guard(_), Some(site)) = (graph[value].op, &self.site) {
             graph.attach(value, site.clone());
         }
@@ -76,8 +79,7 @@ impl Preheader {
                     _ if !common || !node.args.iter().all(|&arg| self.is_invariant(graph, arg)) => false,
                     Op::Load(access) => access.alias.is_tracked() && access.alias.bit() & killed == 0 && is_free(),
                     Op::Guard(_) => self.site.is_some() && is_free(),
-                    Op::Binary(Binary::Div | Binary::Rem) | Op::IsSubtype => is_free(),
-                    op => op.is_pure(),
+                    op => op.is_speculative() || op.is_pure() && is_free(),
                 };
                 if movable {
                     self.adopt(graph, value);

@@ -1,10 +1,15 @@
 //! The passes over a built graph. Most folding, numbering and check elimination has happened while building.
 
+mod counted;
 mod escape;
 mod hoist;
+mod locks;
 mod lower;
 mod range_checks;
+mod selects;
+mod shape;
 mod simplify;
+mod unroll;
 mod vectorise;
 
 use crate::ir::Graph;
@@ -15,7 +20,7 @@ const ESCAPE_ROUNDS: usize = 4;
 /// Optimises the graph and leaves it ready for register allocation.
 pub fn run(graph: &mut Graph) {
     check(graph, "building");
-    simplify::remove_stray_polls(graph);
+    shape::remove_stray_loop_nodes(graph);
     if simplify::remove_redundant_phis(graph) {
         simplify::renumber(graph);
     }
@@ -36,9 +41,14 @@ pub fn run(graph: &mut Graph) {
         check(graph, "loop optimisation");
     }
     let mut uses = simplify::remove_dead_code(graph, false);
-    if std::arch::is_x86_feature_detected!("avx2") && hoist::for_each_loop(graph, vectorise::vectorise) {
+    // Hoisting relies on the branches that this removes, so it comes first.
+    let has_selects = selects::convert(graph);
+    if has_selects | counted::widen_loops(graph) {
+        simplify::renumber(graph);
         uses = simplify::remove_dead_code(graph, false);
+        check(graph, "widening loops");
     }
+    locks::coarsen(graph);
     lower::run(graph, &uses);
     check(graph, "lowering");
 }

@@ -13,6 +13,8 @@ const WORTHWHILE_ITERATIONS: f32 = 6.0;
 
 /// So many iterations need no poll.
 const SHORT_LOOP: i64 = 1 << 20;
+/// Nor does a loop between constants of this size, whatever it does.
+const SMALL_END: i64 = 256;
 
 /// `value + constant`, without wrapping.
 #[derive(Clone, Copy)]
@@ -33,6 +35,8 @@ pub fn eliminate(graph: &mut Graph, preheader: &Preheader) -> bool {
     let counters: Vec<_> = graph[body.header].phis.iter().filter_map(|&phi| counter(graph, preheader, phi)).collect();
     let (mut removed, mut is_bounded, unlimited) = (Vec::new(), false, graph.constant(Ty::Int, i32::MAX.into()));
     for counter in &counters {
+        let is_small = |sum: Sum| graph.as_constant(sum.0).is_some_and(|end| end.abs() <= SMALL_END);
+        is_bounded |= is_small(counter.low) && is_small(counter.high) && counter.step.abs() <= SMALL_END;
         for block in body.blocks() {
             let start = if block == counter.tested.0 { counter.tested.1 } else { 0 };
             for position in start..graph[block].nodes.len() {
@@ -66,7 +70,7 @@ fn runs_every_iteration(graph: &Graph, preheader: &Preheader, block: BlockId) ->
 }
 
 /// The relation of `value` to the condition's other operand, and that operand.
-fn relation(condition: Condition, value: Value) -> Option<(Cond, Value)> {
+pub fn relation(condition: Condition, value: Value) -> Option<(Cond, Value)> {
     match condition {
         Condition { test: Test::Int(cond), a, b } if a == value => Some((cond, b)),
         Condition { test: Test::Int(cond), a, b } if b == value => Some((cond.swapped(), a)),
@@ -74,18 +78,22 @@ fn relation(condition: Condition, value: Value) -> Option<(Cond, Value)> {
     }
 }
 
-fn guarded_condition(graph: &Graph, node: Value) -> Option<Condition> {
+pub fn guarded_condition(graph: &Graph, node: Value) -> Option<Condition> {
     let Op::Guard(test) = graph[node].op else { return None };
     Some(Condition { test, a: graph[node].args[0], b: graph[node].args[1] })
 }
 
-fn counter(graph: &Graph, preheader: &Preheader, phi: Value) -> Option<Counter> {
-    let step_of = |next: &Value| {
-        let next = &graph[*next];
+/// The constant that every back edge adds to an `Int` phi.
+pub fn step_of(graph: &Graph, phi: Value) -> Option<i64> {
+    let mut steps = graph[phi].args[1..].iter().map(|&next| {
+        let next = &graph[next];
         (next.op == Op::Binary(Binary::Add) && next.args[0] == phi).then(|| graph.as_constant(next.args[1]))?
-    };
-    let (&first, nexts) = graph[phi].args.split_first().filter(|_| graph[phi].ty == Ty::Int)?;
-    let step = step_of(&nexts[0]).filter(|&step| nexts.iter().all(|next| step_of(next) == Some(step)))?;
+    });
+    steps.next()?.filter(|&step| graph[phi].ty == Ty::Int && steps.all(|other| other == Some(step)))
+}
+
+fn counter(graph: &Graph, preheader: &Preheader, phi: Value) -> Option<Counter> {
+    let (first, step) = (graph[phi].args[0], step_of(graph, phi)?);
     let always = preheader.body.blocks().filter(|&block| runs_every_iteration(graph, preheader, block));
     let mut conditions = always.flat_map(|block| {
         let guards = graph[block].nodes.iter().map(|&node| guarded_condition(graph, node));
@@ -152,7 +160,7 @@ fn check_ends(
     if starts_inside && ends_inside && never_wraps {
         return true;
     }
-    let is_long = graph[preheader.body.header].frequency >= WORTHWHILE_ITERATIONS * graph[preheader.block].frequency;
+    let is_long = preheader.iterations(graph) >= WORTHWHILE_ITERATIONS;
     if !(preheader.predicts_ranges && is_long && preheader.is_common(graph, block)) {
         return false;
     }

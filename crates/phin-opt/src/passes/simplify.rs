@@ -1,15 +1,6 @@
 //! Clean-ups: redundant phis, redundant computations and guards, and dead code.
 
-use crate::ir::{BlockId, Cond, Condition, Graph, Numbering, Op, Ty, Value};
-
-/// Removes the polls of loops whose back edges were all pruned.
-pub fn remove_stray_polls(graph: &mut Graph) {
-    for block in graph.block_ids().filter(|&block| block != BlockId::ENTRY) {
-        if graph[graph[block].nodes[0]].op == Op::Poll && graph.loop_headed_by(block).is_none() {
-            graph[block].nodes.remove(0);
-        }
-    }
-}
+use crate::ir::{BlockId, Condition, Graph, Numbering, Op, Value};
 
 /// Replaces each phi that merges only one value besides itself. Returns whether there were any.
 pub fn remove_redundant_phis(graph: &mut Graph) -> bool {
@@ -39,15 +30,17 @@ pub fn remove_redundant_phis(graph: &mut Graph) -> bool {
     }
 }
 
-/// Folds and numbers every value afresh, and removes guards that cannot fail.
+/// Folds and numbers every value afresh, and removes the guards and branches whose answers are known.
 pub fn renumber(graph: &mut Graph) {
-    let mut numbering = Numbering::default();
+    while fold_everything(graph) {
+        super::shape::tidy(graph);
+    }
+}
+
+/// Returns whether a branch went.
+fn fold_everything(graph: &mut Graph) -> bool {
+    let (mut numbering, mut decided) = (Numbering::default(), Vec::new());
     for block in graph.block_ids() {
-        // Zero marks the blocks that cannot be reached, from which nothing may be hoisted.
-        let preds = &graph[block].preds;
-        if !preds.is_empty() && preds.iter().all(|&pred| pred >= block || graph[pred].frequency == 0.0) {
-            graph[block].frequency = 0.0;
-        }
         if let Some(condition) = entry_condition(graph, block) {
             numbering.learn(graph, block, condition);
         }
@@ -63,19 +56,13 @@ pub fn renumber(graph: &mut Graph) {
                 return equal == value;
             }
             let (Op::Guard(test) | Op::Branch(test)) = op else { return true };
-            let mut condition = Condition { test, a: args[0], b: args[1] }.canonical(graph);
+            let condition = Condition { test, a: args[0], b: args[1] }.canonical(graph);
             let answer = numbering.decide(graph, block, condition);
             if let Op::Guard(_) = op {
                 numbering.learn(graph, block, condition);
                 graph[value].op = Op::Guard(condition.test);
             } else {
-                // The shape of the graph is fixed, but the branch need not keep its operands alive.
-                if let Some(answer) = answer {
-                    let dead = graph[block].succs[usize::from(answer)];
-                    graph[dead].frequency = 0.0;
-                    let [a, b] = [1, answer.into()].map(|bits| graph.constant(Ty::Int, bits));
-                    condition = Condition::int(Cond::Eq, a, b);
-                }
+                decided.extend(answer.map(|answer| (block, answer)));
                 graph[value].op = Op::Branch(condition.test);
             }
             graph[value].args.copy_from_slice(&[condition.a, condition.b]);
@@ -84,6 +71,12 @@ pub fn renumber(graph: &mut Graph) {
         graph[block].nodes = nodes;
     }
     graph.apply_replacements();
+    for &(block, answer) in &decided {
+        let [taken, dead] = [!answer, answer].map(|index| graph[block].succs[usize::from(index)]);
+        graph.remove_predecessor(block, dead);
+        graph.end_with_goto(block, taken);
+    }
+    !decided.is_empty()
 }
 
 /// What the branch that leads to this block found.
@@ -91,7 +84,7 @@ pub fn entry_condition(graph: &Graph, block: BlockId) -> Option<Condition> {
     let &[pred] = graph[block].preds.as_slice() else { return None };
     let branch = &graph[graph.terminator(pred)];
     let Op::Branch(test) = branch.op else { return None };
-    let condition = Condition { test, a: branch.args[0], b: branch.args[1] };
+    let condition = Condition { test, a: graph.resolve(branch.args[0]), b: graph.resolve(branch.args[1]) };
     Some(if graph[pred].succs[0] == block { condition } else { condition.negated() })
 }
 

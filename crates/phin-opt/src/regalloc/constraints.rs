@@ -54,9 +54,8 @@ pub fn need(node: &Node, index: usize) -> Need {
         (Op::Binary(_) | Op::Guard(_) | Op::Branch(_) | Op::Select(_), 1) => Need::Operand,
         (Op::Store(_), _) if index == node.args.len() - 1 => Need::RegisterOrImmediate,
         (Op::NewArray, _) | (Op::Box(_), 1) => Need::RegisterOrImmediate,
-        (Op::IsSubtype | Op::NewMultiArray | Op::Lock | Op::Unlock | Op::KeepAlive | Op::Return | Op::Throw, _) => {
-            Need::Nothing
-        }
+        (Op::IsSubtype | Op::NewMultiArray | Op::Fault(_) | Op::Lock | Op::Unlock, _) => Need::Nothing,
+        (Op::KeepAlive | Op::Return | Op::Throw, _) => Need::Nothing,
         _ => Need::Register,
     }
 }
@@ -76,7 +75,7 @@ pub fn clobbers(graph: &Graph, node: &Node) -> u32 {
         Op::IsSubtype | Op::StoreCheck | Op::Lock | Op::Unlock => STUB_SCRATCH,
         Op::Binary(Binary::Div | Binary::Rem | Binary::MulHigh) if !node.ty.is_float() => mask(&[Reg::Rdx]),
         Op::Binary(Binary::RotateLeft) if graph.as_constant(node.args[1]).is_none() => mask(&[Reg::Rcx]),
-        Op::VectorLoop(_) => STUB_SCRATCH | u32::MAX << Register::vector(Xmm(FIRST_VECTOR_REGISTER)).0,
+        Op::VectorLoop(_) => mask(&[Reg::Rdx]) | u32::MAX << Register::vector(Xmm(FIRST_VECTOR_REGISTER)).0,
         Op::Switch(_) => mask(&[Reg::Rcx]),
         _ => 0,
     }
@@ -84,15 +83,18 @@ pub fn clobbers(graph: &Graph, node: &Node) -> u32 {
 
 /// Whether the result is written while the operands and the site's values are still needed.
 pub fn writes_early(op: Op) -> bool {
-    matches!(op, Op::New(..) | Op::Box(_) | Op::NewArray | Op::NewMultiArray)
+    matches!(op, Op::New(..) | Op::Box(_) | Op::NewArray | Op::NewMultiArray | Op::Fault(_))
 }
 
 /// Where a call wants an argument. A leaf's arguments are all integers or all floating-point.
 pub fn argument(graph: &Graph, call: &Node, index: usize) -> Location {
-    Location::Register(match call.op {
-        Op::Leaf(..) if graph[call.args[index]].ty.is_float() => Register::vector(Xmm(index as u8)),
-        Op::Leaf(..) => Register::general(C_ARGUMENTS[index]),
-        _ if index < JAVA_ARGUMENTS.len() => Register::general(JAVA_ARGUMENTS[index]),
-        _ => return Location::Outgoing((index - JAVA_ARGUMENTS.len()) as u32),
-    })
+    let registers = match call.op {
+        Op::Leaf(..) if graph[call.args[index]].ty.is_float() => {
+            return Location::Register(Register::vector(Xmm(index as u8)));
+        }
+        Op::Leaf(..) => &C_ARGUMENTS,
+        _ => &JAVA_ARGUMENTS,
+    };
+    let on_stack = || Location::Outgoing((index - registers.len()) as u32);
+    registers.get(index).map_or_else(on_stack, |&register| Location::Register(Register::general(register)))
 }

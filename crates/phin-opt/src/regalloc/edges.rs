@@ -1,9 +1,8 @@
 //! The registers on entry to a block, and the moves that make each edge agree with them.
 
-use super::liveness::phi_inputs;
 use super::scan::{RARE, Scan};
 use super::{Location, Move, Registers, constraints};
-use crate::ir::{BlockId, Loop, Op, Value};
+use crate::ir::{BlockId, Loop, Op, Value, phi_inputs};
 
 /// At a merge, a value stays in a register if it arrives in one at least this often.
 const MOSTLY: f32 = 0.7;

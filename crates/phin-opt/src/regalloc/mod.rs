@@ -11,11 +11,10 @@
 
 mod constraints;
 mod edges;
-mod liveness;
 mod scan;
 mod slots;
 
-use crate::ir::{Graph, Value};
+use crate::ir::{Graph, Liveness, Value};
 use phin_asm::{Reg, Xmm};
 use std::ops::Range;
 
@@ -163,12 +162,8 @@ impl Allocation {
 
 /// Slots start `reserved` bytes below `rbp`.
 pub fn allocate(graph: &Graph, reserved: u32) -> Allocation {
-    let liveness = liveness::Liveness::new(graph);
+    let liveness = Liveness::new(graph);
     let (mut allocation, spills) = scan::Scan::new(graph, &liveness).run();
     slots::assign(graph, &liveness, &spills, reserved, &mut allocation);
     allocation
-}
-
-pub fn span<T>(items: &[T], range: Range<u32>) -> &[T] {
-    &items[range.start as usize..range.end as usize]
 }

@@ -1,9 +1,8 @@
 //! The scan within a block: brings operands into registers, evicts the value needed furthest away, places results.
 
 use super::constraints::{self, Need};
-use super::liveness::Liveness;
 use super::{Allocation, Location, Move, Placed, Register, Registers, Snapshot, Step};
-use crate::ir::{BlockId, Graph, Op, Ty, Value};
+use crate::ir::{BlockId, Graph, Liveness, Op, Ty, Value};
 use phin_asm::JAVA_ARGUMENTS;
 use std::ops::Range;
 

@@ -1,8 +1,7 @@
 //! Gives stack slots to the values that need them, and decides where each is stored.
 
 use super::Allocation;
-use super::liveness::Liveness;
-use crate::ir::{Graph, Value};
+use crate::ir::{Graph, Liveness, Value};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 

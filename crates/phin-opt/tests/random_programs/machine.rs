@@ -122,7 +122,7 @@ impl Runtime for Machine {
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
         let inlining = if self.random(Spot { method, bci: 0 }).u8(..3) == 0 { Inlining::Forced } else { Inlining::Allowed };
         let declaration = self.class.methods().nth(self.index(method));
-        MethodInfo { class: INT_ARRAY, declaration, system_class: None, linker: None, inlining, has_run: true, may_be_glue: false,  optimised_size: 0 }
+        MethodInfo { class: INT_ARRAY, declaration, system_class: None, linker: None, inlining, has_run: true, may_be_glue: false, is_built_in: false, optimised_size: 0 }
     }
 
     fn call_at(&self, spot: Spot) -> Option<Call> {
@@ -152,6 +152,7 @@ impl Runtime for Machine {
     fn is_final(&self, _: ClassId) -> bool { true }
     fn can_instantiate(&self, _: ClassId) -> bool { false }
     fn mirror(&self, _: ClassId) -> Option<ObjectId> { None }
+    fn system_class(&self, _: &str) -> Option<ClassId> { None }
     fn array_of(&self, _: ClassId) -> Option<ClassId> { None }
     fn box_cache(&self, _: ClassId) -> Option<ObjectId> { None }
     fn field_offset(&self, _: ClassId, _: &[u8]) -> Option<i32> { None }

@@ -92,6 +92,19 @@ impl Thread {
         self.throw_with(errors::NULL_POINTER, None, Handle::NULL)
     }
 
+    #[cold]
+    pub fn throw_zero_divisor(&mut self) -> Thrown {
+        self.throw(errors::ARITHMETIC, "/ by zero")
+    }
+
+    #[cold]
+    pub fn throw_array_index(&mut self, index: i32, length: usize) -> Thrown {
+        match crate::versions::DETAILED_MESSAGES.apply() {
+            true => self.throw(errors::ARRAY_INDEX, format!("Index {index} out of bounds for length {length}")),
+            false => self.throw(errors::ARRAY_INDEX, index),
+        }
+    }
+
     /// Throws what `make` gives, or else what it throws.
     pub fn throw_made(&mut self, what: &str, make: impl FnOnce(&mut Thread) -> JResult<Handle>) -> Thrown {
         let depth = &self.record().throw_depth;

@@ -34,6 +34,9 @@ impl Thread {
     }
 
     fn unwind_baseline(&mut self, frame: &BaselineFrame, exception: &mut Handle) -> Option<Resume> {
+        if matches!(frame.site.reason(), Reason::NullCheck | Reason::Fail) && frame.code.profile().is_some() {
+            jit::note_fault(frame.method, frame.bci() as u32);
+        }
         let started = !matches!(frame.site.reason(), Reason::Entry | Reason::Overflow | Reason::MethodLock);
         if started && let Some(handler) = self.find_handler(frame.method, frame.bci(), exception) {
             // A handler may be all that a loop consists of.

@@ -10,8 +10,13 @@ use crate::{ClassRef, FieldRef, MethodRef, vm};
 const STRICT_FINALS: u16 = 53;
 
 /// The JDK's classes whose final instance fields nothing sets by reflection, by the start of their names.
-const TRUSTED: [&[u8]; 4] =
-    [b"java/lang/invoke/", b"sun/invoke/", b"java/util/concurrent/atomic/Atomic", b"jdk/internal/reflect/Unsafe"];
+const TRUSTED: [&[u8]; 5] = [
+    b"java/lang/invoke/",
+    b"sun/invoke/",
+    b"java/util/concurrent/atomic/Atomic",
+    b"jdk/internal/reflect/Unsafe",
+    b"sun/reflect/Unsafe",
+];
 
 fn is_lenient(class: ClassRef) -> bool {
     class.file().is_some_and(|file| file.version().major < STRICT_FINALS)
@@ -33,7 +38,9 @@ pub(super) fn mutability(field: FieldRef) -> Mutability {
         // JLS 17.5.4.
         (Some(b"java/lang/System"), b"in" | b"out" | b"err") => Mutability::Mutable,
         _ if flags.is_static() && !class.is_initialised() => Mutability::Mutable,
-        _ if class.loader().is_privileged() && declaration.has_annotation(b"Ljdk/internal/vm/annotation/Stable;") => {
+        _ if class.loader().is_privileged()
+            && declaration.has_annotation(crate::versions::running_name(b"Ljdk/internal/vm/annotation/Stable;")) =>
+        {
             Mutability::Stable(descriptor::dimensions(declaration.descriptor()) as u8)
         }
         _ if flags.is_final() && flags.is_static() && !rewrites_constants(class) => Mutability::Constant,

@@ -54,6 +54,7 @@ impl OptimisedFrame {
             (frame.activation, frame.sources().map(|source| self.hold(t, source)).collect())
         };
         let mut frames: Vec<(Activation, Values)> = self.site.frames().skip(dropped).map(read).collect();
+        let elided = split_off_elided_locks(t, &mut frames);
         let (innermost, values) = &mut frames[0];
         let mut result = None;
         match continuation {
@@ -70,6 +71,7 @@ impl OptimisedFrame {
             Continuation::AtSite => {}
         }
         let objects = self.allocate_objects(t)?;
+        take_locks(t, &elided, &objects)?;
         let mut resume = self.build_frames(t, &frames, &objects, result.is_some());
         resume.rax = result.map_or(0, |result| result.word(t, &objects));
         Ok(resume)
@@ -122,7 +124,7 @@ impl OptimisedFrame {
         // The word at `self.fp - 8 * (n + 1)` is `image[n]`, until the image is reversed.
         let mut image = t.record().frame_image.borrow_mut();
         image.clear();
-        let mut locks = t.lock_count() - frames.iter().map(|frame| frame.0.locks as usize).sum::<usize>();
+        let mut locks = t.lock_count() - frames.iter().map(|frame| frame.0.all_locks()).sum::<usize>();
         let mut resume = Resume::default();
         for (depth, (activation, values)) in frames.iter().enumerate().rev() {
             if !image.is_empty() {
@@ -136,7 +138,7 @@ impl OptimisedFrame {
             let mut write = |offset: i32, word: u64| image[start + offset.unsigned_abs() as usize / 8 - 1] = word;
             const _: () = assert!(baseline_frame::LOCK_HEIGHT == baseline_frame::TABLE + 4);
             write(baseline_frame::TABLE, (8 * locks as u64) << 32 | u64::from(table));
-            locks += activation.locks as usize;
+            locks += activation.all_locks();
             let (locals, stack) = values.split_at(activation.locals as usize);
             locals
                 .iter()
@@ -161,6 +163,35 @@ impl OptimisedFrame {
             ..resume
         }
     }
+}
+
+/// Takes the objects of elided locks off the frames' values. Each comes with the height at which its lock belongs
+/// on the thread's lock stack, lowest first.
+fn split_off_elided_locks(t: &Thread, frames: &mut [(Activation, Values)]) -> Vec<(usize, Held)> {
+    let mut floor = t.lock_count() - frames.iter().map(|frame| frame.0.locks as usize).sum::<usize>();
+    let mut elided = Vec::new();
+    for (activation, values) in frames.iter_mut().rev() {
+        let positions = (0..activation.all_locks()).filter(|position| activation.elided_locks >> position & 1 != 0);
+        let objects = values.drain(values.len() - activation.elided_locks.count_ones() as usize..);
+        elided.extend(positions.map(|position| floor + position).zip(objects));
+        floor += activation.all_locks();
+    }
+    elided
+}
+
+/// Takes all the locks that were elided, or none. No other thread knows their objects, so this never waits.
+fn take_locks(t: &mut Thread, elided: &[(usize, Held)], objects: &[Handle]) -> JResult<()> {
+    let (Some(&(floor, _)), held) = (elided.first(), t.lock_count()) else { return Ok(()) };
+    for &(_, object) in elided {
+        let Held::Virtual(object) = object else { unreachable!("only a virtual object's lock is elided") };
+        t.lock(objects[object]).inspect_err(|_| t.release_locks_above(held))?;
+    }
+    let mut entries = t.take_locks_above(floor);
+    for (now, &(height, _)) in (held..).zip(elided) {
+        entries[height - floor..=now - floor].rotate_right(1);
+    }
+    t.push_locks(&entries);
+    Ok(())
 }
 
 /// Whether the invocation at `bci` gives a reference.

@@ -113,7 +113,9 @@ pub(crate) fn unwind(t: &mut Thread, outer: &Frame, exception: &mut Handle) -> O
         }
         let locks = locks_held(outer, depth);
         t.release_locks_above(t.lock_count() - locks);
-        if started && locks != usize::from(method.flags().is_synchronized()) {
+        if started
+            && locks + activation.elided_locks.count_ones() as usize != usize::from(method.flags().is_synchronized())
+        {
             let thrown = t.throw_with(errors::ILLEGAL_MONITOR_STATE, None, Handle::NULL);
             *exception = t.catch(thrown);
         }
@@ -126,6 +128,16 @@ pub(crate) fn null_trap(pc: usize) -> Option<usize> {
     // SAFETY: the faulting thread is running this code.
     let code = unsafe { optimiser().space.code_at(pc) };
     code.sites.at((pc + 1 - code.range.start) as u32).map(|_| optimiser().stubs.trap)
+}
+
+/// For a crash report: the method whose code holds `pc`, and whether `pc` is a site.
+///
+/// # Safety
+/// The calling thread is running that code.
+pub unsafe fn method_at(pc: usize) -> (crate::MethodRef, bool) {
+    // SAFETY: as the caller promises.
+    let code = unsafe { optimiser().space.code_at(pc) };
+    (code.method, code.sites.at((pc - code.range.start) as u32).is_some())
 }
 
 /// Keeps the code of a frame that is leaving its thread's stack.

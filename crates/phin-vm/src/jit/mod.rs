@@ -26,6 +26,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 use std::{fmt, io};
 
+pub use frames::method_at;
 pub(crate) use frames::{activations, freeze, locks_held, null_trap, references, thaw, unwind, visit_frame};
 use parking_lot::Mutex;
 use phin_abi::TypeCounts;
@@ -34,7 +35,7 @@ use phin_options::{Optimise, Options};
 use phin_stubs::optimised::OptimisedStubs;
 use rustc_hash::FxHashMap;
 pub use tiers::MethodState;
-pub(crate) use tiers::hot;
+pub(crate) use tiers::{hot, note_fault};
 
 use crate::thread::World;
 use crate::{ClassRef, MethodRef, vm};

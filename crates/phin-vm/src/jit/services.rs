@@ -3,14 +3,16 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use phin_opt::runtime::{ClassId, Reason};
-use phin_opt::{Resume, Service};
+use phin_opt::sites::Activation;
+use phin_opt::{Fault, Resume, Service};
 
 use super::deoptimise::Continuation;
 use super::frames::OptimisedFrame;
+use super::tiers;
 use super::view::{class_of, method_of};
 use crate::execution::Outcome;
 use crate::thread::ThreadRecord;
-use crate::{JResult, Thread, vm};
+use crate::{Handle, JResult, Thread, vm};
 
 pub(super) unsafe extern "C" fn on_service(record: *const ThreadRecord) -> Outcome {
     // SAFETY: only the stub calls this.
@@ -40,6 +42,7 @@ fn serve(t: &mut Thread) -> JResult<u64> {
         // This reaches no safepoint, so the frame cannot be sent back to unlock again.
         Service::Unlock => return Ok(t.unlock(t.get(object(t)), 0).into()),
         Service::Throw => return Err(t.throw_object(t.get(object(t)))),
+        Service::Fault(fault) => new_fault(t, fault, [word(0) as u32, word(1) as u32])?,
         Service::New => {
             let created = t.new_instance(class())?;
             // The code does not mark cards for its first stores, and the object may be old.
@@ -56,18 +59,35 @@ fn serve(t: &mut Thread) -> JResult<u64> {
     Ok(t.get(created).word())
 }
 
+/// Throws whatever goes wrong in making the exception, since the code knows the class of the result.
+fn new_fault(t: &mut Thread, fault: Fault, details: [u32; 2]) -> JResult<Handle> {
+    let (name, [first, second]) = (fault.class_name(), details.map(|detail| detail as i32));
+    let class = |index: usize| class_of(ClassId(details[index]));
+    let thrown = match fault {
+        Fault::Null => t.throw_null_pointer(),
+        Fault::Divide => t.throw_zero_divisor(),
+        Fault::Size => t.array_length(first).expect_err("the length is negative"),
+        Fault::Index => t.throw_array_index(first, second as usize),
+        Fault::Cast => t.throw_class_cast(class(0), class(1)),
+        Fault::Store => t.throw(name, class(0).external_name()),
+    };
+    if t.pending_exception().class().name() == name.as_bytes() { Ok(t.catch(thrown)) } else { Err(thrown) }
+}
+
 fn trap(t: &mut Thread) -> JResult<Outcome> {
     let frame = OptimisedFrame::caller_of_stub(t);
-    if let Resume::Trap(reason) = frame.site.header.resume
-        && reason != Reason::Exception
-    {
-        let activation = frame.site.frames().next().expect("a site has a frame").activation;
-        let method = method_of(activation.method);
-        if !frame.code.retired.load(Relaxed) {
-            vm().jit.log(format_args!("trap {reason:?} in {:?} at {method:?} {}", frame.code.method, activation.bci));
+    if let Resume::Trap(reason) = frame.site.header.resume {
+        let Activation { method, bci, .. } = frame.site.frames().next().expect("a site has a frame").activation;
+        let method = method_of(method);
+        if reason == Reason::Exception {
+            tiers::note_fault(method, bci)
+        } else {
+            tiers::note_trap(method, bci, reason)
         }
-        super::tiers::note_trap(method, activation.bci, reason);
-        frame.code.retire();
+        if tiers::has_trapped(method, bci, reason) && !frame.code.retired.load(Relaxed) {
+            vm().jit.log(format_args!("trap {reason:?} in {:?} at {method:?} {bci}", frame.code.method));
+            frame.code.retire();
+        }
     }
     let resume = frame.deoptimise(t, Continuation::AtSite)?;
     Ok(Outcome::resuming(t, resume))

@@ -31,6 +31,9 @@ const LOOP_TICKS: u32 = 12;
 /// double the wait for new code.
 const FREE_RETIREMENTS: u32 = 8;
 
+/// An instruction that has thrown this often is compiled to throw, rather than to deoptimise.
+const FREQUENT_FAULTS: u32 = 12;
+
 /// See [`Jit::hold_back`](super::Jit::hold_back).
 pub(super) static IS_HELD_BACK: AtomicBool = AtomicBool::new(false);
 
@@ -51,6 +54,8 @@ pub(super) struct Tier {
     /// The live code: its address and length.
     installed: Vec<(Entry, usize, u32)>,
     traps: Vec<(u32, Reason)>,
+    /// How often the instruction at each bci has thrown by itself.
+    faults: Vec<(u32, u32)>,
 }
 
 impl Tier {
@@ -84,6 +89,17 @@ pub(super) fn note_trap(method: MethodRef, bci: u32, reason: Reason) {
     if !traps.contains(&(bci, reason)) {
         traps.push((bci, reason));
     }
+}
+
+/// Counts an exception that the instruction has thrown by itself, in a method that is being profiled.
+pub(crate) fn note_fault(method: MethodRef, bci: u32) {
+    let Tier { faults, traps, .. } = &mut *tier(method);
+    let index = faults.iter().position(|fault| fault.0 == bci).unwrap_or_else(|| {
+        faults.push((bci, 0));
+        faults.len() - 1
+    });
+    faults[index].1 = faults[index].1.saturating_add(1);
+    traps.extend((faults[index].1 == FREQUENT_FAULTS).then_some((bci, Reason::Exception)));
 }
 
 /// For a method that will never be optimised.
@@ -161,7 +177,7 @@ pub(crate) fn hot(t: &mut Thread, frame: &BaselineFrame) -> Option<Resume> {
     if policy == Optimise::Always {
         compile_at_once(t, frame, here);
     } else if was_profiled {
-        count_tick(frame, here, profile.words()[INVOCATIONS].load(Relaxed));
+        count_tick(t, frame, here, profile.words()[INVOCATIONS].load(Relaxed));
     } else {
         frame.code.set_counter(TICK);
     }
@@ -172,7 +188,7 @@ pub(crate) fn hot(t: &mut Thread, frame: &BaselineFrame) -> Option<Resume> {
     }
 }
 
-fn count_tick(frame: &BaselineFrame, here: Option<Entry>, invocations: u32) {
+fn count_tick(t: &mut Thread, frame: &BaselineFrame, here: Option<Entry>, invocations: u32) {
     let mut tier = tier(frame.method);
     frame.code.set_counter(TICK << (tier.retirements.saturating_sub(FREE_RETIREMENTS) / 2).min(12));
     tier.ticks = tier.ticks.saturating_add(1);
@@ -190,7 +206,11 @@ fn count_tick(frame: &BaselineFrame, here: Option<Entry>, invocations: u32) {
             tier.loop_ticks = 0;
         }
         drop(tier);
-        compiler::request(frame.method, entry);
+        if vm().options.switches.batch {
+            compiler::compile(t, frame.method, entry)
+        } else {
+            compiler::request(frame.method, entry)
+        }
     }
 }
 

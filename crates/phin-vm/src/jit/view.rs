@@ -168,7 +168,7 @@ impl Runtime for View<'_> {
         MethodInfo {
             class: ClassId(class.address()),
             declaration,
-            system_class: class.loader().is_boot().then(|| class.name()),
+            system_class: class.loader().is_boot().then(|| crate::versions::modern_name(class.name())),
             linker: match method.role() {
                 Role::Intrinsic(Intrinsic::InvokeBasic) => Some(Linker::InvokeBasic),
                 Role::Intrinsic(Intrinsic::LinkToStatic) => Some(Linker::Static),
@@ -178,8 +178,12 @@ impl Runtime for View<'_> {
             },
             inlining: match () {
                 () if method.stays_baseline() => Inlining::Never,
-                () if annotated(b"Ljdk/internal/vm/annotation/DontInline;") => Inlining::Never,
-                () if annotated(b"Ljdk/internal/vm/annotation/ForceInline;") => Inlining::Forced,
+                () if annotated(crate::versions::running_name(b"Ljdk/internal/vm/annotation/DontInline;")) => {
+                    Inlining::Never
+                }
+                () if annotated(crate::versions::running_name(b"Ljdk/internal/vm/annotation/ForceInline;")) => {
+                    Inlining::Forced
+                }
                 () => Inlining::Allowed,
             },
             // A method that the VM replaces never gets code.
@@ -188,7 +192,7 @@ impl Runtime for View<'_> {
                 || method.is_lambda_form()
                 || class.is_magic_accessor()
                 || REFLECTION.iter().any(|package| class.name().starts_with(package)),
-
+            is_built_in: method.code().is_none() && method.target.load(Relaxed) != 0,
             optimised_size: tiers::optimised_size(method),
         }
     }
@@ -258,6 +262,13 @@ impl Runtime for View<'_> {
         }
     }
 
+    fn system_class(&self, name: &str) -> Option<ClassId> {
+        LoaderRef::boot()
+            .lookup(name.as_bytes())
+            .filter(|class| class.is_initialised())
+            .map(|class| self.class_id(class))
+    }
+
     fn array_of(&self, component: ClassId) -> Option<ClassId> {
         class_of(component).known_array_class().map(|class| self.class_id(class))
     }
@@ -268,8 +279,7 @@ impl Runtime for View<'_> {
         } else {
             "java/lang/Integer$IntegerCache"
         };
-        let (t, holder) =
-            (self.thread(), LoaderRef::boot().lookup(name.as_bytes()).filter(|holder| holder.is_initialised())?);
+        let (t, holder) = (self.thread(), class_of(self.system_class(name)?));
         self.object_id(&t, holder.mirror(&t).load_reference(holder.offset_of_field("cache")? as usize, Relaxed))
     }
 

@@ -1,12 +1,12 @@
-//! Intrinsics on arrays, strings, big integers and digests. Most call a function from `leaves`.
+//! Intrinsics on arrays, strings and big integers. Most call a function from `leaves`.
 
 use super::{Builder, Built, Invocation, Member, Outcome, Path};
 use crate::ir::*;
-use crate::leaves::{arrays, ciphers, digests, integers, strings};
+use crate::leaves::{arrays, integers, strings};
 use crate::runtime::{MethodId, Reason};
 use phin_abi::class;
 
-fn elements_of(kinds: &[Kind]) -> u64 {
+pub(super) fn elements_of(kinds: &[Kind]) -> u64 {
     kinds.iter().fold(0, |aliases, &kind| aliases | Alias::element(kind).bit())
 }
 
@@ -40,24 +40,16 @@ impl Builder<'_> {
             (b"java/lang/StringCoding" | b"sun/nio/cs/ISO_8859_1$Encoder", b"implEncodeISOArray", _) => {
                 (strings::encode::<0xff> as *const (), text)
             }
-            (b"java/util/zip/CRC32C", b"updateBytes", _) if ciphers::is_supported() => {
-                (ciphers::crc32c as *const (), 0)
-            }
-            (b"com/sun/crypto/provider/GHASH", b"processBlocks", _) if ciphers::is_supported() => {
-                (ciphers::ghash as *const (), elements_of(&[Kind::Long]))
-            }
-            (b"com/sun/crypto/provider/AESCrypt", b"implEncryptBlock", _) if ciphers::is_supported() => {
-                return self.with_state(member, b"K", ciphers::aes::<false> as *const (), args);
-            }
-            (b"com/sun/crypto/provider/AESCrypt", b"implDecryptBlock", _) if ciphers::is_supported() => {
-                return self.with_state(member, b"K", ciphers::aes::<true> as *const (), args);
-            }
+            (b"java/lang/StringUTF16", b"compareTo", b"([B[B)I") => (strings::compare_utf16 as *const (), 0),
+            (b"java/lang/StringUTF16", b"indexOfChar", b"([BIII)I") => (strings::index_of_utf16 as *const (), 0),
+            (b"java/lang/StringUTF16", b"indexOf", b"([BI[BII)I") => (strings::find_utf16::<u16> as *const (), 0),
+            (b"java/lang/StringUTF16", b"indexOfLatin1", b"([BI[BII)I") => (strings::find_utf16::<u8> as *const (), 0),
+            (b"java/lang/StringUTF16", b"getChars", b"([BII[CI)V") => (strings::copy_utf16 as *const (), text),
+            (b"java/lang/StringCoding", b"countPositives", _) => (strings::count_positives as *const (), 0),
+            (b"jdk/internal/util/ArraysSupport", b"vectorizedHashCode", _) => return self.hash_elements(args),
             (b"java/math/BigInteger", b"implMontgomeryMultiply", _) => return self.montgomery(args),
             (b"java/math/BigInteger", b"implMontgomerySquare", _) => {
                 return self.montgomery(&[&args[..1], args].concat());
-            }
-            (b"sun/security/provider/SHA", b"implCompress0", _) => {
-                return self.with_state(member, b"state", digests::sha1 as *const (), args);
             }
             (b"java/lang/StringCoding", b"hasNegatives", _) => (strings::has_negatives as *const (), 0),
             (b"jdk/internal/util/ArraysSupport", b"vectorizedMismatch", _) => {
@@ -68,12 +60,6 @@ impl Builder<'_> {
             }
             (b"java/math/BigInteger", b"implSquareToLen", _) => {
                 return self.multiply([args[0], args[1], args[0], args[1]], args[2]);
-            }
-            (b"sun/security/provider/SHA2", b"implCompress0", _) => {
-                return self.with_state(member, b"state", digests::sha256 as *const (), args);
-            }
-            (b"sun/security/provider/SHA5", b"implCompress0", _) => {
-                return self.with_state(member, b"state", digests::sha512 as *const (), args);
             }
             _ => return Ok(Outcome::Declined),
         };
@@ -154,11 +140,16 @@ impl Builder<'_> {
             .map(|_| Outcome::Value(args[5]))
     }
 
-    /// Calls the function with the array in the receiver's field in place of the receiver.
-    fn with_state(&mut self, member: Member, field: &[u8], function: *const (), args: &[Value]) -> Built<Outcome> {
-        let Some(offset) = self.vm.field_offset(member.info.class, field) else { return Ok(Outcome::Declined) };
-        let mut args = Args::from_slice(args);
-        args[0] = self.append(Op::Load(Access::new(Kind::Ref, offset, Alias::RAW)), Ty::Ref, &args[..1]);
-        self.checked_leaf(function, elements_of(&[Kind::Byte, Kind::Int, Kind::Long]), &args).map(|_| Outcome::Void)
+    /// The last argument names the type of the elements as `newarray` does, with `boolean` for unsigned bytes.
+    fn hash_elements(&mut self, args: &[Value]) -> Built<Outcome> {
+        let function = match self.graph.as_constant(args[4]) {
+            Some(4) => arrays::hash::<u8> as *const (),
+            Some(5) => arrays::hash::<u16> as *const (),
+            Some(8) => arrays::hash::<i8> as *const (),
+            Some(9) => arrays::hash::<i16> as *const (),
+            Some(10) => arrays::hash::<i32> as *const (),
+            _ => return Ok(Outcome::Declined),
+        };
+        self.checked_leaf(function, 0, &args[..4]).map(Outcome::Value)
     }
 }

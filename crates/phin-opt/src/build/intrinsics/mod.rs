@@ -5,6 +5,7 @@
 
 mod arrays;
 mod classes;
+mod codecs;
 mod numbers;
 mod raw_memory;
 
@@ -22,6 +23,12 @@ enum Outcome {
     Declined,
     Void,
     Value(Value),
+}
+
+impl Outcome {
+    fn or_else(self, other: impl FnOnce() -> Built<Outcome>) -> Built<Outcome> {
+        if let Outcome::Declined = self { other() } else { Ok(self) }
+    }
 }
 
 /// The method called.
@@ -66,7 +73,8 @@ impl Builder<'_> {
                 self.append(Op::KeepAlive, Ty::Void, args);
                 Outcome::Void
             }
-            _ if !self.options.intrinsics || self.has_trapped(Reason::Intrinsic) => Outcome::Declined,
+            _ if !self.options.intrinsics => Outcome::Declined,
+            _ if self.has_trapped(Reason::Intrinsic) || self.has_trapped(Reason::Exception) => Outcome::Declined,
             (b"java/lang/Object", b"hashCode") | (b"java/lang/System", b"identityHashCode") => {
                 return self.identity_hash(method, call, outcomes).map(|()| true);
             }
@@ -88,13 +96,10 @@ impl Builder<'_> {
                 self.refers_to(member, args)
             }
             (b"jdk/internal/misc/Unsafe", _) => self.unsafe_intrinsic(member, args)?,
-            _ => match self.number_intrinsic(member, args, call.result)? {
-                Outcome::Declined => match self.class_intrinsic(member, args)? {
-                    Outcome::Declined => self.array_intrinsic(member, args, call.result)?,
-                    outcome => outcome,
-                },
-                outcome => outcome,
-            },
+            _ => (self.number_intrinsic(member, args, call.result)?)
+                .or_else(|| self.class_intrinsic(member, args))?
+                .or_else(|| self.array_intrinsic(member, args, call.result))?
+                .or_else(|| self.codec_intrinsic(member, args, call.result))?,
         };
         match outcome {
             Outcome::Declined => return Ok(false),

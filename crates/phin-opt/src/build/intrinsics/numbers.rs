@@ -2,8 +2,10 @@
 
 use super::{Builder, Built, Member, Outcome};
 use crate::ir::*;
-use crate::leaves;
+use crate::leaves::math;
 use crate::runtime::{ClassId, Reason};
+
+const TWO: i64 = 2_f64.to_bits() as i64;
 
 impl Builder<'_> {
     /// As one node, a box that is only unboxed again can go without a trace.
@@ -15,7 +17,6 @@ impl Builder<'_> {
             Boxing { class, cache, size: self.vm.class_word(class, phin_abi::class::SIZE) as u8, offset: offset as u8 };
         let shared = self.graph.object(cache);
         let count = self.length(shared);
-
         Outcome::Value(self.append_at(Op::Box(boxing), Ty::Ref, &[number, count], Resume::Before))
     }
 
@@ -36,12 +37,15 @@ impl Builder<'_> {
                 (b"max", false) => self.select(Condition::int(Cond::Gt, args[0], args[1]), args[0], args[1]),
                 (b"min", true) => self.binary(Binary::Min, args[0], args[1]),
                 (b"max", true) => self.binary(Binary::Max, args[0], args[1]),
-                (b"fma", _) if std::arch::is_x86_feature_detected!("fma") => {
-                    let function =
-                        if ty == Ty::Float { leaves::float_fma as *const () } else { leaves::double_fma as *const () };
+                (b"fma", _) if std::arch::is_x86_feature_detected!("fma") => self.pure(Op::FusedMultiplyAdd, ty, args),
+                (b"multiplyHigh", _) => self.binary(Binary::MulHigh, args[0], args[1]),
+                (b"pow", _) if member.info.is_built_in && self.graph.as_constant(args[1]) == Some(TWO) => {
+                    self.binary(Binary::Mul, args[0], args[0])
+                }
+                (name, _) if member.info.is_built_in && member.class == b"java/lang/Math" => {
+                    let Some(function) = math::named(name) else { return Ok(Outcome::Declined) };
                     self.leaf(function, 0, ty, args)
                 }
-                (b"multiplyHigh", _) => self.binary(Binary::MulHigh, args[0], args[1]),
                 _ => return Ok(Outcome::Declined),
             },
             b"java/lang/Integer" | b"java/lang/Long" => match member.name {

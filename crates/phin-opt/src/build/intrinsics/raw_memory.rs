@@ -7,7 +7,8 @@ use crate::ir::*;
 const KINDS: [&[u8]; 9] = [b"Boolean", b"Byte", b"Char", b"Short", b"Int", b"Long", b"Float", b"Double", b"Reference"];
 
 /// The order of the prefixes matters where one extends another.
-const VERBS: [(&[u8], Verb); 7] = [
+const VERBS: [(&[u8], Verb); 8] = [
+    (b"compareAndSwap", Verb::Atomic(Atomic::CompareAndSet)),
     (b"compareAndSet", Verb::Atomic(Atomic::CompareAndSet)),
     (b"weakCompareAndSet", Verb::Atomic(Atomic::CompareAndSet)),
     (b"compareAndExchange", Verb::Atomic(Atomic::CompareAndExchange)),
@@ -27,7 +28,10 @@ enum Verb {
 /// Splits a name such as `getIntVolatile`.
 fn parse(name: &[u8]) -> Option<(Verb, Kind, &[u8])> {
     let (verb, rest) = VERBS.iter().find_map(|&(prefix, verb)| Some((verb, name.strip_prefix(prefix)?)))?;
-    KINDS.iter().zip(Kind::ALL).find_map(|(&word, kind)| Some((verb, kind, rest.strip_prefix(word)?)))
+    // JDK 8 has `putOrderedInt` for `putIntRelease`, and up to JDK 11 a `Reference` is an `Object`.
+    let (rest, ordered) = rest.strip_prefix(b"Ordered").map_or((rest, None), |rest| (rest, Some(&b"Release"[..])));
+    let mut kinds = KINDS.into_iter().zip(Kind::ALL).chain([(&b"Object"[..], Kind::Ref)]);
+    kinds.find_map(|(word, kind)| rest.strip_prefix(word).map(|mode| (verb, kind, ordered.unwrap_or(mode))))
 }
 
 impl Builder<'_> {
@@ -45,6 +49,14 @@ impl Builder<'_> {
             name if member.descriptor.starts_with(b"(Ljava/lang/Object;J") => Ok(parse(name)
                 .and_then(|(verb, kind, mode)| self.raw_access(verb, kind, mode, &args[1..]))
                 .unwrap_or(Outcome::Declined)),
+            // In JDK 8, the forms that take an address are native.
+            name if member.descriptor.starts_with(b"(J") => {
+                let args: Args = [self.null()].into_iter().chain(args[1..].iter().copied()).collect();
+                let plain = parse(name).filter(|(verb, _, mode)| !matches!(verb, Verb::Atomic(_)) && mode.is_empty());
+                Ok(plain
+                    .and_then(|(verb, kind, mode)| self.raw_access(verb, kind, mode, &args))
+                    .unwrap_or(Outcome::Declined))
+            }
             _ => Ok(Outcome::Declined),
         }
     }

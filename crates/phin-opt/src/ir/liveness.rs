@@ -1,6 +1,6 @@
 //! Where each value is live and where it is used. Positions number the nodes in block order.
 
-use crate::ir::{BitSet, BlockId, Graph, Op, Value};
+use super::{BitSet, BlockId, Graph, Op, Value};
 
 #[derive(Clone, Copy, Default)]
 pub struct Use {
