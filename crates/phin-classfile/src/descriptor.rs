@@ -2,8 +2,8 @@
 //!
 //! A malformed descriptor gives an unspecified answer, never a panic or an endless iteration.
 
-use crate::mutf8;
 use crate::raw::tail;
+use crate::{mutf8, words};
 
 /// The type of a field, parameter, result or array element, with all reference types as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -123,7 +123,7 @@ impl<'a> Iterator for Parameters<'a> {
         let mut last = dimensions(self.rest);
         match *self.rest.get(last)? {
             b')' => return None,
-            b'L' => last += self.rest[last..].iter().position(|&byte| byte == b';')?,
+            b'L' => last += words::position(&self.rest[last..], |word| word.equal(b';'))?,
             _ => {}
         }
         let (parameter, rest) = self.rest.split_at(last + 1);

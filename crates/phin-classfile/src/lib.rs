@@ -13,6 +13,7 @@ pub mod mutf8;
 pub mod null_message;
 mod parse;
 mod raw;
+mod words;
 pub mod writer;
 
 pub use error::{ErrorKind, FormatError};

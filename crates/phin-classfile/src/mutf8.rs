@@ -58,9 +58,8 @@ pub fn to_string_lossy(bytes: &[u8]) -> Cow<'_, str> {
 /// Whether `bytes` is well formed. Before version 48 a class file may spend more bytes on a unit than it needs.
 #[inline]
 pub fn is_valid(bytes: &[u8], allow_overlong: bool) -> bool {
-    // Branch-free, so that it is vectorised: the high bit ends up set by a zero or a non-ASCII byte.
-    bytes.iter().fold(0, |seen, &byte| seen | byte | byte.wrapping_sub(1)) < 0x80
-        || is_valid_beyond_ascii(bytes, allow_overlong)
+    crate::words::position(bytes, |word| word.equal(0) | word.beyond_ascii())
+        .is_none_or(|at| is_valid_beyond_ascii(&bytes[at..], allow_overlong))
 }
 
 fn is_valid_beyond_ascii(mut bytes: &[u8], allow_overlong: bool) -> bool {

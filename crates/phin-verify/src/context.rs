@@ -77,7 +77,7 @@ impl Member {
 
 impl<'a> Context<'a> {
     pub fn new(file: &'a ClassFile, hidden_name: Option<&'a [u8]>, ask: &'a mut Ask<'_>) -> Self {
-        let expected = 16 + file.constant_count() / 6;
+        let expected = 24 + file.constant_count() / 6;
         let mut context = Self {
             file,
             this: Type::TOP,
@@ -141,10 +141,14 @@ impl<'a> Context<'a> {
     /// HotSpot sorts methods by the address of their interned name. Names that the JDK has already used come first, in
     /// an order that depends on its build; only the earliest of those are predictable. New names keep their order.
     pub fn bodies(&self) -> impl DoubleEndedIterator<Item = (Method<'a>, Code<'a>)> + use<'a> {
-        const EARLIEST: [&[u8]; 6] = [b"<init>", b"<clinit>", b"main", b"run", b"get", b"toString"];
-        let rank = |method: &Method<'_>| {
-            let name = method.name();
-            EARLIEST.iter().position(|&early| early == name).unwrap_or(EARLIEST.len())
+        let rank = |method: &Method<'_>| match method.name() {
+            b"<init>" => 0,
+            b"<clinit>" => 1,
+            b"main" => 2,
+            b"run" => 3,
+            b"get" => 4,
+            b"toString" => 5,
+            _ => 6,
         };
         let mut order: Vec<_> = self.file.methods().map(|method| (rank(&method), method.index())).collect();
         order.sort_unstable();

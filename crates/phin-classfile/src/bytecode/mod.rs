@@ -3,10 +3,12 @@
 //! `wide`, `_w` and `_<n>` forms are folded away, and branch targets are absolute. The raw opcode is `code[bci]`.
 
 mod decode;
+mod length;
 pub mod opcode;
 mod switch;
 
 pub use decode::{DecodeError, decode, instructions};
+pub use length::next_bci;
 pub use opcode::mnemonic;
 pub use switch::Switch;
 

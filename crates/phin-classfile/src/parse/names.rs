@@ -7,7 +7,7 @@ use unicode_general_category::{GeneralCategory, get_general_category};
 use super::Parser;
 use super::input::{Parsed, format_error};
 use crate::descriptor::{Kind, dimensions};
-use crate::{FormatError, mutf8};
+use crate::{FormatError, mutf8, words};
 
 /// The roles in which a `CONSTANT_Utf8` has already passed.
 #[derive(Clone, Copy, Default)]
@@ -17,19 +17,19 @@ pub(super) struct Learnt {
     parameter_slots: u16,
 }
 
-// Roles. The first three also serve as the bits of `FORBIDDEN_IN`.
+// Roles. The names of members also serve as the bits of `FORBIDDEN_IN`.
 const CLASS_NAME: u8 = 1;
 const FIELD_NAME: u8 = 2;
 const METHOD_NAME: u8 = 4;
 const FIELD_DESCRIPTOR: u8 = 8;
 const METHOD_DESCRIPTOR: u8 = 16;
 
-/// For each byte, the kinds of name that may not contain it.
+/// For each byte, the kinds of member's name that may not contain it.
 const FORBIDDEN_IN: [u8; 256] = {
     let mut table = [0; 256];
-    table[b'.' as usize] = CLASS_NAME | FIELD_NAME | METHOD_NAME;
-    table[b';' as usize] = CLASS_NAME | FIELD_NAME | METHOD_NAME;
-    table[b'[' as usize] = CLASS_NAME | FIELD_NAME | METHOD_NAME;
+    table[b'.' as usize] = FIELD_NAME | METHOD_NAME;
+    table[b';' as usize] = FIELD_NAME | METHOD_NAME;
+    table[b'[' as usize] = FIELD_NAME | METHOD_NAME;
     table[b'/' as usize] = FIELD_NAME | METHOD_NAME;
     table[b'<' as usize] = METHOD_NAME;
     table[b'>' as usize] = METHOD_NAME;
@@ -118,14 +118,10 @@ impl Parser<'_> {
         if self.major < 49 {
             return is_old_name(name, role == CLASS_NAME);
         }
-        // No part between slashes is empty; the start counts as a slash.
-        let (mut forbidden, mut has_empty_part, mut after_slash) = (0, false, true);
-        for &byte in name {
-            forbidden |= FORBIDDEN_IN[usize::from(byte)];
-            has_empty_part |= after_slash & (byte == b'/');
-            after_slash = byte == b'/';
+        if role == CLASS_NAME {
+            return skip_class_name(name).is_some_and(<[u8]>::is_empty);
         }
-        forbidden & role == 0 && !has_empty_part && !after_slash
+        !name.is_empty() && name.iter().fold(0, |all, &byte| all | FORBIDDEN_IN[usize::from(byte)]) & role == 0
     }
 
     fn is_field_descriptor(&self, text: &[u8]) -> Parsed<bool> {
@@ -149,6 +145,12 @@ impl Parser<'_> {
         require!(self.input, brackets.len() <= 255, "Array type descriptor has more than 255 dimensions");
         Ok(match element {
             [b'Z' | b'B' | b'C' | b'S' | b'I' | b'J' | b'F' | b'D', rest @ ..] => Some(rest),
+            [b'L', rest @ ..]
+                if self.major >= 49
+                    && let Some([b';', rest @ ..]) = skip_class_name(rest) =>
+            {
+                Some(rest)
+            }
             [b'L', rest @ ..] => {
                 let Some(end) = rest.iter().position(|&byte| byte == b';') else { return Ok(None) };
                 let legal = self.is_name(&rest[..end], CLASS_NAME);
@@ -162,6 +164,20 @@ impl Parser<'_> {
             _ => None,
         })
     }
+}
+
+/// What follows the class name at the start of `text`, if there is one. No part between its slashes is empty.
+#[inline]
+fn skip_class_name(text: &[u8]) -> Option<&[u8]> {
+    // The start counts as a slash.
+    let mut previous = 1 << 63;
+    let end = words::position(text, |word| {
+        let slashes = word.equal(b'/');
+        let doubled = slashes & (slashes << 8 | std::mem::replace(&mut previous, slashes) >> 56);
+        doubled | word.equal(b'.') | word.equal(b';') | word.equal(b'[')
+    });
+    let (name, rest) = text.split_at(end.unwrap_or(text.len()));
+    name.last().is_some_and(|&last| last != b'/').then_some(rest)
 }
 
 /// A Java identifier, or with `slashes` several of them. Only the very first character must be able to start one,

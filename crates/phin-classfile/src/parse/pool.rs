@@ -65,8 +65,10 @@ pub(super) fn scan(input: &mut Input<'_>, major: u16, checked: bool) -> Parsed<S
 impl Parser<'_> {
     pub(super) fn check_constants(&mut self) -> Parsed {
         let mut indexes = 1..self.class.constant_count() as u16;
-        indexes.clone().try_for_each(|index| self.check_references(index))?;
-        indexes.try_for_each(|index| self.check_meaning(index))
+        let checked =
+            indexes.clone().try_for_each(|index| self.check_references(index).and_then(|()| self.check_meaning(index)));
+        // A bad reference anywhere in the pool is reported before a bad meaning.
+        checked.or_else(|error| indexes.try_for_each(|index| self.check_references(index)).and(Err(error)))
     }
 
     /// The two indexes that follow the tag.
@@ -88,7 +90,7 @@ impl Parser<'_> {
     }
 
     /// Each index in the constant leads to a constant of the right kind.
-    #[inline]
+    #[inline(always)]
     fn check_references(&self, index: u16) -> Parsed {
         let [first, second] = self.operands(index);
         match self.tag(index) {
