@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::io;
 
-use flate2::{Decompress, FlushDecompress, Status};
+use libdeflater::Decompressor;
 
 use crate::bytes::corrupt;
 
@@ -11,11 +11,10 @@ use crate::bytes::corrupt;
 const MAX_RATIO: usize = 1032;
 
 thread_local! {
-    /// A stream's state is large and aligned. Allocating one for each file takes time, and riddles the heap with holes.
-    static IDLE: Cell<Option<Decompress>> = const { Cell::new(None) };
+    /// Its tables are large. Allocating one for each file takes time, and riddles the heap with holes.
+    static IDLE: Cell<Option<Decompressor>> = const { Cell::new(None) };
 }
 
-#[derive(PartialEq)]
 pub(crate) enum Framing {
     Raw,
     Zlib,
@@ -26,14 +25,11 @@ pub(crate) fn inflate(packed: &[u8], framing: Framing, size: usize) -> io::Resul
         return Err(corrupt("impossible inflated size"));
     }
     let mut plain = vec![0; size];
-    let has_header = framing == Framing::Zlib;
-    let mut stream = IDLE.try_with(Cell::take).ok().flatten().unwrap_or_else(|| Decompress::new(has_header));
-    stream.reset(has_header);
-    match stream.decompress(packed, &mut plain, FlushDecompress::Finish) {
-        Ok(Status::StreamEnd) if stream.total_out() == size as u64 => {
-            _ = IDLE.try_with(|idle| idle.set(Some(stream)));
-            Ok(plain)
-        }
-        _ => Err(corrupt("damaged deflate stream")),
-    }
+    let mut inflater = IDLE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+    let written = match framing {
+        Framing::Raw => inflater.deflate_decompress(packed, &mut plain),
+        Framing::Zlib => inflater.zlib_decompress(packed, &mut plain),
+    };
+    _ = IDLE.try_with(|idle| idle.set(Some(inflater)));
+    if written == Ok(size) { Ok(plain) } else { Err(corrupt("damaged deflate stream")) }
 }

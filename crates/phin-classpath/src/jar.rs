@@ -23,6 +23,7 @@ const END: &[u8] = b"PK\x05\x06";
 const END64: &[u8] = b"PK\x06\x06";
 const END64_LOCATOR: &[u8] = b"PK\x06\x07";
 const LOCAL_HEADER_SIZE: u64 = 30;
+const USUAL_EXTRA_SIZE: u64 = 64;
 const LONGEST_DIRECTORY_ENTRY: u64 = 46 + 3 * 0xffff;
 const END_SIZE: u64 = 22;
 const END64_SIZE: u64 = 56;
@@ -165,25 +166,27 @@ impl Jar {
 
     /// The offset and length of an entry's bytes as they lie in the archive.
     fn packed_range(&self, entry: &Entry<'_>) -> io::Result<(u64, u64)> {
-        if entry.flags & ENCRYPTED != 0 {
-            return Err(corrupt("encrypted entry"));
-        }
         let [_, packed_size, offset] = entry.wide_numbers()?;
         let header_at = self.layout.start.saturating_add(offset);
         let header = self.file.read(header_at, LOCAL_HEADER_SIZE)?;
-        let mut header = record(&header, LOCAL_HEADER)?;
-        header.take(22)?;
-        let name_and_extra = u64::from(header.u16()?) + u64::from(header.u16()?);
-        Ok((header_at + LOCAL_HEADER_SIZE + name_and_extra, packed_size))
+        Ok((header_at + entry.local_header_size(&header)? as u64, packed_size))
     }
 
     fn contents(&self, entry: &Entry<'_>) -> io::Result<Vec<u8>> {
-        let (size, (offset, packed_size)) = (entry.wide_numbers()?[0], self.packed_range(entry)?);
-        let packed = self.file.read(offset, packed_size)?;
+        let [size, packed_size, offset] = entry.wide_numbers()?;
+        let (header_at, length) = (self.layout.start.saturating_add(offset), checked_size(packed_size)?);
+        // One read nearly always takes in both the header and the bytes.
+        let guess = LOCAL_HEADER_SIZE + entry.name.len() as u64 + USUAL_EXTRA_SIZE + packed_size;
+        let mut bytes = self.file.read(header_at, guess.min(self.file.length.saturating_sub(header_at)))?;
+        let mut start = entry.local_header_size(&bytes)?;
+        if start + length > bytes.len() {
+            (bytes, start) = (self.file.read(header_at + start as u64, packed_size)?, 0);
+        }
+        let packed = &bytes[start..][..length];
         match entry.method {
-            STORED if size == packed_size => Ok(packed),
+            STORED if size == packed_size => Ok(packed.to_vec()),
             STORED => Err(corrupt("a stored entry has two sizes")),
-            DEFLATED => inflate(&packed, Framing::Raw, checked_size(size)?),
+            DEFLATED => inflate(packed, Framing::Raw, checked_size(size)?),
             method => Err(corrupt(&format!("unsupported compression method {method}"))),
         }
     }
@@ -295,6 +298,16 @@ impl<'a> Entry<'a> {
         let (name, extra) = (rest.take(name_size.into())?, rest.take(extra_size.into())?);
         rest.take(comment_size.into())?;
         Ok(Entry { name, flags, method, numbers: [size, packed_size, offset], extra })
+    }
+
+    /// The size of the local header at the start of `bytes`, with its name and extra field.
+    fn local_header_size(&self, bytes: &[u8]) -> io::Result<usize> {
+        if self.flags & ENCRYPTED != 0 {
+            return Err(corrupt("encrypted entry"));
+        }
+        let mut header = record(bytes, LOCAL_HEADER)?;
+        header.take(22)?;
+        Ok(LOCAL_HEADER_SIZE as usize + usize::from(header.u16()?) + usize::from(header.u16()?))
     }
 
     /// Each number that is all ones has its true value in the zip64 extra field.
