@@ -34,7 +34,7 @@ pub(super) struct Definition<'w> {
     pub superclass: Option<Class<'w>>,
     pub interfaces: Vec<Class<'w>>,
     pub all_interfaces: Vec<Class<'w>>,
-    /// Whether its package, or a supertype's, is spread over several entries.
+    /// Whether its package, or a supertype's, is spread over several entries or lies in a signed jar.
     pub is_contested: bool,
 }
 

@@ -87,6 +87,17 @@ impl<'w> Fault<'w> {
         matches!(self.problem, Problem::Missing { .. }) && self.victim.is_none()
     }
 
+    /// Whether a class is absent, be it only one that the host of a nest needs: its members then lose their access.
+    pub fn stems_from_absence(&self) -> bool {
+        use LinkProblem::{InaccessibleField, InaccessibleMethod};
+        match &self.problem {
+            Problem::Link(InaccessibleField { nest_problems, .. } | InaccessibleMethod { nest_problems, .. }) => {
+                nest_problems.iter().any(|problem| problem.contains(ErrorKind::NoClassDefFound.name()))
+            }
+            _ => matches!(self.error(), ErrorKind::NoClassDefFound | ErrorKind::ClassNotFound),
+        }
+    }
+
     pub fn error(&self) -> ErrorKind {
         match &self.problem {
             Problem::Missing { by_name: true, .. } => ErrorKind::ClassNotFound,

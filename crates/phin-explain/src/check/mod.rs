@@ -2,15 +2,18 @@
 //!
 //! `world` loads and links classes with the VM's own rules, `reach` finds the code that can run and the guards over
 //! it, and `explain` turns the faults that it meets into a [`Report`]. `scout` works ahead on a second thread.
+//! If there is no entry point, `survey` reads every class first.
 
 mod class;
 mod errors;
+mod execution;
 mod explain;
 mod fault;
 mod pile;
 mod reach;
 mod reader;
 mod scout;
+mod survey;
 mod uses;
 mod world;
 
@@ -25,6 +28,7 @@ pub use world::{MAX_CLASSES_SIZE, MAX_HIERARCHY_DEPTH};
 use self::reach::Graph;
 use self::reader::{Files, Reader};
 use self::scout::{Hints, Scout};
+use self::survey::{Start, Survey, Tally};
 use self::world::World;
 use crate::report::{Baseline, Report};
 use crate::supply::{Launch, LoaderId, SearchPath, Supplier};
@@ -53,16 +57,25 @@ pub fn check(
 ) -> io::Result<Report> {
     let (files, mut scouted_files, is_finished) =
         (Files::new(options.leaks_memory), Files::new(options.leaks_memory), AtomicBool::new(false));
+    let main_classes =
+        if options.main_classes.is_empty() { launch.main_class.as_slice() } else { &options.main_classes };
+    // With a fault in the module graph, the JVM loads no class at all.
+    let needs_survey = main_classes.is_empty() && launch.own_code.is_empty() && path.module_problems().is_empty();
+    let survey = &needs_survey.then(|| Survey::of(path));
     let report = {
         let reader = &Reader::new(path, options.preview_enabled);
         let read = |name: &[u8], copy: &Supplier| reader.read(&files, name, copy);
         let (classes, scouted_files, is_finished) = (Arena::new(), &mut scouted_files, &is_finished);
-        let (hints, receiver) = mpsc::channel();
+        let ((hints, receiver), (share, shares)) = (mpsc::channel(), mpsc::channel());
         let scout = move || {
             let files: &Files<'_> = { scouted_files };
             let read = |name: &[u8], copy: &Supplier| reader.read(files, name, copy);
             let classes = Arena::new();
-            let mut scout = Scout::new(World::new(path, &classes, &read));
+            let mut world = World::new(path, &classes, &read);
+            if let Some(survey) = survey {
+                _ = share.send((survey.run(&mut world, Start::Last, &mut |_| {}), world.exceeded.take()));
+            }
+            let mut scout = Scout::new(world);
             scout.run(receiver, is_finished);
             options.discard(scout);
         };
@@ -73,7 +86,18 @@ pub fn check(
                 drop(scout);
             }
             let mut graph = Graph::new(World::new(path, &classes, &read), Hints::new(hints), options.all);
-            let report = analyse(&mut graph, launch, options, progress);
+            let tally = survey.as_ref().map(|survey| {
+                let mut tally = survey.run(&mut graph.world, Start::First, &mut |classes| progress(classes, 0));
+                if let Ok((other, exceeded)) = shares.recv() {
+                    tally.add(other);
+                    graph.world.exceeded = graph.world.exceeded.take().or(exceeded);
+                }
+                tally
+            });
+            let report = match tally {
+                Some(tally) => analyse_after_survey(&mut graph, &tally, launch, options, progress),
+                None => analyse(&mut graph, main_classes, launch, options, progress),
+            };
             is_finished.store(true, Relaxed);
             graph.hints.close();
             options.discard(graph);
@@ -94,31 +118,45 @@ impl Options {
 
 fn analyse(
     graph: &mut Graph<'_>,
+    main_classes: &[Vec<u8>],
     launch: &Launch,
     options: &Options,
     progress: &mut dyn FnMut(usize, usize),
 ) -> io::Result<Report> {
-    let main_classes =
-        if options.main_classes.is_empty() { launch.main_class.as_slice() } else { &options.main_classes };
-    // With a fault in the module graph, the JVM loads no class at all.
     if graph.world.path.module_problems().is_empty() {
         graph.add_entry_points(launch, main_classes)?;
-        graph.run(progress);
-        if options.all {
-            graph.add_everything();
-            graph.run(progress);
-        }
+        finish(graph, options, progress);
     }
-    if let Some(error) = graph.world.exceeded.take() {
-        return Err(error);
+    explain::report(graph, launch, options)
+}
+
+fn analyse_after_survey(
+    graph: &mut Graph<'_>,
+    tally: &Tally,
+    launch: &Launch,
+    options: &Options,
+    progress: &mut dyn FnMut(usize, usize),
+) -> io::Result<Report> {
+    graph.add_entry_points(launch, tally.only_main_class().as_slice())?;
+    graph.run_where_absence_counts(progress);
+    // The remaining code could yet excuse an absent class, by probing for its package.
+    if options.all || !tally.is_clear() || explain::has_failure(graph, launch) {
+        graph.add_public_classes();
+        finish(graph, options, progress);
     }
-    let mut report = explain::report(graph, launch, options);
-    if main_classes.is_empty() && launch.own_code.is_empty() {
-        let warning =
-            "no entry point was named, so absent classes may be taken for optional ones: name one with --main";
-        report.warnings.insert(0, warning.to_owned());
-    }
+    let mut report = explain::report(graph, launch, options)?;
+    (report.classes, report.methods) = (tally.classes, tally.methods);
+    let warning = "no entry point was named, so absent classes may be taken for optional ones: name one with --main";
+    report.warnings.insert(0, warning.to_owned());
     Ok(report)
+}
+
+fn finish(graph: &mut Graph<'_>, options: &Options, progress: &mut dyn FnMut(usize, usize)) {
+    graph.run(progress);
+    if options.all {
+        graph.add_everything();
+        graph.run(progress);
+    }
 }
 
 /// The error that loading and linking a class would throw, with its message.

@@ -34,12 +34,13 @@ pub(super) struct Parsed<'p> {
     pub signing: Option<&'p Signing>,
     /// Set by the thread that takes on its verification.
     pub is_claimed: AtomicBool,
-    /// The questions and answers with which the scout has verified it.
+    /// The questions and answers with which either thread has verified it.
     pub transcript: OnceLock<Vec<u8>>,
     /// The hash of each method's name and descriptor.
     pub method_hashes: Box<[u32]>,
-    /// Empty in the JDK, whose code is not read.
-    pub methods: Box<[MethodNotes]>,
+    /// Set by the thread that surveys it.
+    pub is_surveyed: AtomicBool,
+    notes: OnceLock<Box<[MethodNotes]>>,
     writes: OnceLock<Box<[(u16, u16)]>>,
 }
 
@@ -51,12 +52,16 @@ pub(super) struct MethodNotes {
 }
 
 impl Parsed<'_> {
+    pub fn notes(&self, method: usize) -> &MethodNotes {
+        &self.notes.get_or_init(|| self.file.methods().map(|_| MethodNotes::default()).collect())[method]
+    }
+
     /// What the scout has prepared, if it has.
     pub fn uses(&self, method: usize) -> Cow<'_, Uses> {
         let gather = || {
             Cow::Owned(Uses::gather(self.file.method(method), |found, _| found.of(&self.file.constant(found.index))))
         };
-        self.methods[method].uses.get().map_or_else(gather, Cow::Borrowed)
+        self.notes(method).uses.get().map_or_else(gather, Cow::Borrowed)
     }
 
     /// The methods of this class that write one of its fields, all by index.
@@ -104,13 +109,19 @@ impl<'a, 'p> Reader<'a, 'p> {
         }
         let (file, signing) = self.parse(files, name, copy)?;
         let method_hashes = file.methods().map(|method| method.key().hash_code()).collect();
-        let methods = (0..if copy.source == Source::Jdk { 0 } else { file.methods().len() })
-            .map(|_| MethodNotes::default())
-            .collect();
-        let (is_claimed, transcript, writes) = Default::default();
+        let (is_claimed, transcript, is_surveyed, notes, writes) = Default::default();
         let id = FileId(NonZeroU32::MIN);
-        let parsed =
-            files.arena.alloc(Parsed { id, file, signing, is_claimed, transcript, method_hashes, methods, writes });
+        let parsed = files.arena.alloc(Parsed {
+            id,
+            file,
+            signing,
+            is_claimed,
+            transcript,
+            method_hashes,
+            is_surveyed,
+            notes,
+            writes,
+        });
         let (copy, mut shelf) = (copy.clone(), self.shelf());
         parsed.id = FileId(NonZeroU32::MIN.saturating_add(shelf.len() as u32));
         // The other thread may have been quicker.

@@ -18,18 +18,14 @@ use super::reach::{Clue, is_helper};
 use super::reader::{FileId, Parsed};
 use super::uses::{Target, Use, Uses};
 use super::world::World;
-use crate::supply::{EntryId, LoaderId};
+use crate::supply::LoaderId;
 
 /// Waking the scout costs more than most hints save.
 const BATCH: usize = 16;
 const CACHE_LINE: usize = 64;
 
-pub(super) enum Hint<'w> {
-    /// The classes of this entry will be linked, in order. The scout starts at the other end.
-    AllOf(EntryId),
-    /// The code of the method with this index will be read.
-    Method(LoaderId, &'w Parsed<'w>, usize),
-}
+/// The code of the method with this index will be read.
+pub(super) struct Hint<'w>(pub LoaderId, pub &'w Parsed<'w>, pub usize);
 
 pub(super) struct Hints<'w> {
     sender: Option<Sender<Vec<Hint<'w>>>>,
@@ -42,9 +38,8 @@ impl<'w> Hints<'w> {
     }
 
     pub fn give(&mut self, hint: Hint<'w>) {
-        let is_urgent = matches!(hint, Hint::AllOf(_));
         self.batch.push(hint);
-        if is_urgent || self.batch.len() == BATCH {
+        if self.batch.len() == BATCH {
             let batch = std::mem::replace(&mut self.batch, Vec::with_capacity(BATCH));
             // There may be no scout.
             self.sender.take_if(|sender| sender.send(batch).is_err());
@@ -75,30 +70,19 @@ impl<'w> Scout<'w> {
 
     /// Returns when there are no more hints, or once the check `is_finished`.
     pub fn run(&mut self, hints: Receiver<Vec<Hint<'_>>>, is_finished: &AtomicBool) {
-        for hint in hints.into_iter().flatten().take_while(|_| !is_finished.load(Relaxed)) {
-            match hint {
-                Hint::AllOf(id) => {
-                    let entry = self.world.path.entry(id);
-                    for name in entry.classes().iter().rev().take_while(|_| !is_finished.load(Relaxed)) {
-                        _ = self.world.load(Some(entry.loader), name).map(|class| self.world.verify_ahead(class));
-                    }
+        for Hint(loader, parsed, index) in hints.into_iter().flatten().take_while(|_| !is_finished.load(Relaxed)) {
+            if parsed.notes(index).is_read.load(Relaxed) {
+                continue;
+            }
+            let class =
+                self.world.defined(parsed.id).or_else(|| self.world.load(Some(loader), parsed.file.name()).ok());
+            self.pending
+                .extend(class.filter(|class| class.0.parsed.id == parsed.id).map(|class| Member { class, index }));
+            while let Some(method) = self.pending.pop().filter(|_| !is_finished.load(Relaxed)) {
+                let uses = &method.class.0.parsed.notes(method.index).uses;
+                if uses.get().is_none() {
+                    _ = uses.set(self.uses_of(method.class, method_of(method)));
                 }
-                Hint::Method(loader, parsed, index) if !parsed.methods[index].is_read.load(Relaxed) => {
-                    let class = self
-                        .world
-                        .defined(parsed.id)
-                        .or_else(|| self.world.load(Some(loader), parsed.file.name()).ok());
-                    self.pending.extend(
-                        class.filter(|class| class.0.parsed.id == parsed.id).map(|class| Member { class, index }),
-                    );
-                    while let Some(method) = self.pending.pop().filter(|_| !is_finished.load(Relaxed)) {
-                        let uses = &method.class.0.parsed.methods[method.index].uses;
-                        if uses.get().is_none() {
-                            _ = uses.set(self.uses_of(method.class, method_of(method)));
-                        }
-                    }
-                }
-                Hint::Method(..) => {}
             }
         }
     }

@@ -43,7 +43,7 @@ impl Uses {
         for (bci, instruction) in instructions(code.bytes).map_while(Result::ok) {
             has_switches |= follows_static && matches!(instruction, Instruction::If { .. } | Instruction::Switch(_));
             follows_static = matches!(instruction, Instruction::Field(FieldOp::GetStatic, _));
-            if let Some(index) = constant_of(&instruction) {
+            if let Some(index) = constant_at(&code.bytes[bci..]) {
                 let found = Use { bci: bci as u16, index, opcode: code.bytes[bci], clue: None, target: None };
                 examine(found, instruction).into_iter().for_each(|found| list.push(found));
             }
@@ -62,21 +62,15 @@ impl Use {
     }
 }
 
-/// The constant that an instruction resolves.
+/// The constant that the instruction at the start of `code` resolves.
 #[inline]
-pub(super) fn constant_of(instruction: &Instruction<'_>) -> Option<CpIndex> {
-    use Instruction::*;
-    match *instruction {
-        Ldc(index)
-        | Ldc2(index)
-        | Field(_, index)
-        | Invoke(_, index)
-        | InvokeDynamic(index)
-        | New(index)
-        | NewReferenceArray(index)
-        | MultiNewArray(index, _)
-        | CheckCast(index)
-        | InstanceOf(index) => Some(index),
+pub(super) fn constant_at(code: &[u8]) -> Option<CpIndex> {
+    use opcode::*;
+    match *code {
+        [LDC, index, ..] => Some(CpIndex(index.into())),
+        [LDC_W | LDC2_W | GETSTATIC..=NEW | ANEWARRAY | CHECKCAST | INSTANCEOF | MULTIANEWARRAY, high, low, ..] => {
+            Some(CpIndex(u16::from_be_bytes([high, low])))
+        }
         _ => None,
     }
 }

@@ -42,6 +42,8 @@ pub(super) struct World<'w> {
     namespaces: Vec<Namespace<'w>>,
     /// By [`FileId`].
     defined: Vec<Option<Class<'w>>>,
+    /// The classes outside the JDK in the order of their definition, but for those that a survey has taken.
+    pub newest: Vec<Class<'w>>,
     unlinkable: FxHashMap<Class<'w>, Rc<Fault<'w>>>,
     nests: FxHashMap<Class<'w>, Nest<Class<'w>>>,
     array: Option<Class<'w>>,
@@ -63,6 +65,7 @@ impl<'w> World<'w> {
             numbered: 0,
             namespaces: vec![Namespace::default(); path.loaders().len() + 1],
             defined,
+            newest: Vec::new(),
             unlinkable,
             nests,
             array: None,
@@ -165,7 +168,9 @@ impl<'w> World<'w> {
             module: path.module_of(source, name),
             superclass,
             all_interfaces: phin_link::all_interfaces_of(superclass, interfaces.iter().copied()),
-            is_contested: is_spread || supertypes().any(|supertype| supertype.0.is_contested),
+            is_contested: is_spread
+                || matches!(source, Source::Entry(id) if path.entry(id).signing().is_some())
+                || supertypes().any(|supertype| supertype.0.is_contested),
             interfaces,
         }));
         self.size += size_of_val(class.0.all_interfaces.as_slice()) as u64;
@@ -176,6 +181,7 @@ impl<'w> World<'w> {
             obey(phin_link::check_supertypes(class))
                 .map_err(|fault| fault.befalling(|| victim_class(class, "derives from it")))?;
         }
+        self.newest.extend(loader.map(|_| class));
         *slot(&mut self.defined, parsed.id.index()) = Some(class);
         Ok(class)
     }
@@ -257,11 +263,7 @@ impl<'w> World<'w> {
         if class.is_jdk() || parsed.is_claimed.load(Relaxed) {
             return;
         }
-        parsed.is_claimed.store(true, Relaxed);
-        let mut recorder = Recorder::new(LoadingOracle::new(class, |name: &[u8]| self.load(class.0.loader, name)));
-        if phin_verify::verify(&parsed.file, None, &mut recorder).is_ok() {
-            _ = parsed.transcript.set(recorder.into_transcript());
-        }
+        _ = self.verify(class);
         class.direct_supertypes().for_each(|supertype| self.verify_ahead(supertype));
     }
 
@@ -274,8 +276,12 @@ impl<'w> World<'w> {
         }
         let mut consulted = Vec::new();
         let load = |name: &[u8]| self.load(class.0.loader, name).inspect(|&other| consulted.push(other));
-        match phin_verify::verify(file, None, &mut LoadingOracle::new(class, load)) {
-            Ok(()) => Ok(()),
+        let mut recorder = Recorder::new(LoadingOracle::new(class, load));
+        match phin_verify::verify(file, None, &mut recorder) {
+            Ok(()) => {
+                _ = transcript.set(recorder.into_transcript());
+                Ok(())
+            }
             Err(Failure::Oracle(fault)) => Err(fault.befalling(|| victim_class(class, "needs it to be verified"))),
             Err(Failure::Refused(refusal)) => {
                 let error = ErrorKind::of(refusal.kind.class_name());

@@ -30,8 +30,10 @@ pub fn check(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
         arguments.check.leaks_memory = true;
         let mut progress = Progress::new();
-        let mut on_progress =
-            |classes, methods| progress.show(format_args!("checking: {classes} classes, {methods} methods"));
+        let mut on_progress = |classes, methods| match methods {
+            0 => progress.show(format_args!("reading: {classes} classes")),
+            _ => progress.show(format_args!("checking: {classes} classes, {methods} methods")),
+        };
         let report =
             crate::check::check(path, launch, &arguments.check, &mut on_progress).map_err(|error| error.to_string())?;
         if let Some(file) = &arguments.write_baseline {

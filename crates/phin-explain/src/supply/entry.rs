@@ -5,12 +5,12 @@ use std::sync::OnceLock;
 use std::{fmt, io};
 
 use phin_classpath::Manifest;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::signature::Signing;
 use super::store::{Store, about};
 use super::{LoaderId, ModuleId};
-use crate::text::lossy;
+use crate::text::{internal_name, lossy};
 
 const MANIFEST: &[u8] = b"META-INF/MANIFEST.MF";
 const VERSIONS: &[u8] = b"META-INF/versions/";
@@ -34,6 +34,7 @@ pub struct Entry {
     /// The JDK's feature version.
     release: u32,
     coordinates: OnceLock<Option<String>>,
+    optional_packages: OnceLock<FxHashSet<Vec<u8>>>,
     signing: OnceLock<Option<Signing>>,
 }
 
@@ -72,7 +73,7 @@ impl Entry {
         let seal =
             |section: Manifest| Some((section.get("Name")?.strip_suffix(b"/")?.to_vec(), flag(&section, "Sealed")?));
         let seals = sections.filter_map(seal).collect();
-        let (coordinates, signing) = Default::default();
+        let (coordinates, optional_packages, signing) = Default::default();
         Ok(Self {
             label,
             loader,
@@ -85,6 +86,7 @@ impl Entry {
             versions,
             release,
             coordinates,
+            optional_packages,
             signing,
         })
     }
@@ -97,6 +99,12 @@ impl Entry {
     pub fn unfinished_manifest_line(&self) -> Option<String> {
         let last = self.manifest_text.rsplit(|byte| matches!(byte, b'\r' | b'\n')).next()?.trim_ascii();
         (!last.is_empty() && !self.store.is_folder()).then(|| lossy(last))
+    }
+
+    /// Whether the manifest imports `package` with OSGi's `resolution:=optional`.
+    pub fn can_do_without(&self, package: &[u8]) -> bool {
+        let read = || optional_imports(&self.attribute("Import-Package").unwrap_or_default());
+        self.optional_packages.get_or_init(read).contains(package)
     }
 
     pub fn is_multi_release(&self) -> bool {
@@ -197,6 +205,15 @@ pub(super) fn class_of_file(name: &[u8]) -> Option<&[u8]> {
 
 fn flag(section: &Manifest, name: &str) -> Option<bool> {
     section.get(name).map(|value| value.eq_ignore_ascii_case(b"true"))
+}
+
+/// Commas part the clauses, unless they are quoted. A clause has packages and then parameters, parted by semicolons.
+fn optional_imports(header: &str) -> FxHashSet<Vec<u8>> {
+    let without_versions = header.split('"').enumerate().filter(|(at, text)| at % 2 == 0 || *text == "optional");
+    let header: String = without_versions.flat_map(|(_, text)| text.split_whitespace()).collect();
+    let clauses = header.split(',').filter(|clause| clause.split(';').any(|part| part == "resolution:=optional"));
+    let packages = clauses.flat_map(|clause| clause.split(';')).filter(|part| !part.contains('='));
+    packages.map(|package| internal_name(package.as_bytes())).collect()
 }
 
 fn versioned_name(release: u32, name: &[u8]) -> Vec<u8> {

@@ -2,8 +2,10 @@
 //! with what HotSpot throws. `PHIN_SEED` chooses another mixture.
 
 use std::collections::BTreeSet;
+use std::fs;
 
-use phin_explain::check::check;
+use phin_explain::check::{Options, check};
+use phin_explain::report::Standing;
 
 use crate::support::{Project, with_main};
 
@@ -114,6 +116,25 @@ const RUNNER: &str = r#"package run; public class Probe {
 }
 "#;
 
+/// What fails on a path of just one user and its library: as usual, and with every call followed.
+fn errors_without_entry_point(project: &Project, user: &str) -> [BTreeSet<&'static str>; 2] {
+    let library = user.split('x').next().unwrap().replace("app", "lib");
+    for (jar, package) in [("app.jar", user), ("new.jar", &library)] {
+        let folder = project.0.join("alone").join(user).join(package);
+        fs::create_dir_all(&folder).unwrap();
+        for file in fs::read_dir(project.0.join("classes").join(jar).join(package)).unwrap().flatten() {
+            fs::hard_link(file.path(), folder.join(file.file_name())).unwrap();
+        }
+    }
+    let (path, mut launch) = project.open(&format!("-cp alone/{user}")).unwrap();
+    launch.own_code.clear();
+    [false, true].map(|all| {
+        let report = check(&path, &launch, &Options { all, ..Options::default() }, &mut |_, _| {}).unwrap();
+        let failing = report.findings().filter(|(group, _)| group.standing == Standing::Fails);
+        failing.map(|(_, finding)| finding.error.name()).collect()
+    })
+}
+
 #[test]
 fn verdicts_equal_what_hotspot_throws() {
     let seed = std::env::var("PHIN_SEED").map_or(1, |seed| seed.parse().unwrap());
@@ -152,6 +173,12 @@ fn verdicts_equal_what_hotspot_throws() {
         let predicted = BTreeSet::from_iter(report.findings().map(|(_, finding)| finding.error.name()));
         if predicted != BTreeSet::from_iter(thrown.split_whitespace()) {
             disagreements += &format!("{main}: {description}\n  HotSpot throws [{thrown}], check says {predicted:?}\n");
+        }
+    }
+    for (main, description) in cases.iter().step_by(2) {
+        let [surveyed, followed] = errors_without_entry_point(&project, main.trim_end_matches(".Use"));
+        if surveyed != followed {
+            disagreements += &format!("{description}\n  a survey finds {surveyed:?}, the whole graph {followed:?}\n");
         }
     }
     assert!(disagreements.is_empty(), "seed {seed}:\n{disagreements}");

@@ -3,4 +3,5 @@
 mod agreement;
 mod limits;
 mod reports;
+mod signatures;
 mod support;

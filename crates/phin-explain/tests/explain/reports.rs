@@ -70,7 +70,12 @@ fn modules() {
 fn services_and_reflection() {
     check_all(
         "services.txt",
-        &[("-cp services.jar", ""), ("-cp guards.jar", "guards.Reflective"), ("-cp guards.jar", "guards.Careless")],
+        &[
+            ("-cp services.jar", ""),
+            ("-cp guards.jar", "guards.Reflective"),
+            ("-cp guards.jar", "guards.Careless"),
+            ("-cp bundle.jar", "bundle.Main"),
+        ],
     );
 }
 
@@ -101,7 +106,14 @@ fn seals_and_signatures() {
     fs::create_dir_all(PROJECT.0.join("patch/pair")).unwrap();
     fs::write(PROJECT.0.join("patch/pair/Right.class"), "patched").unwrap();
     altered("patched.jar", &["-C", "patch", "pair"]);
-    let runs = ["-cp sealed.jar:half.jar", "-cp vendor.jar:half.jar", "-cp relaunched.jar", "-cp patched.jar"];
+    altered("extended.jar", &["-C", "classes/half.jar", "pair"]);
+    let runs = [
+        "-cp sealed.jar:half.jar",
+        "-cp vendor.jar:half.jar",
+        "-cp relaunched.jar",
+        "-cp patched.jar",
+        "-cp extended.jar",
+    ];
     check_all("security.txt", &runs.map(|words| (words, "pair.Right")));
 }
 

@@ -36,8 +36,11 @@ impl Project {
 
     /// Runs one of the JDK's tools, which must succeed, and gives its output.
     pub fn tool(&self, name: &str, arguments: &[&str]) -> String {
-        let program = Jdk::find().unwrap().home().join("bin").join(name);
-        let output = Command::new(program).args(arguments).current_dir(&self.0).output().unwrap();
+        self.run(Jdk::find().unwrap().home().join("bin").join(name).to_str().unwrap(), arguments)
+    }
+
+    pub fn run(&self, name: &str, arguments: &[&str]) -> String {
+        let output = Command::new(name).args(arguments).current_dir(&self.0).output().unwrap();
         assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     }

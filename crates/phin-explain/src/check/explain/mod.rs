@@ -4,6 +4,9 @@ mod blame;
 mod causes;
 mod packages;
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
 use phin_classfile::descriptor::{external_name, java_parameters};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,7 +17,7 @@ use super::fault::{Fault, Problem};
 use super::reach::{Event, Graph, Meaning, NodeId};
 use super::{ErrorKind, Options};
 use crate::report::{Cause, Finding, Group, Location, Report, Standing};
-use crate::supply::{Launch, NearMisses, SearchPath, Source};
+use crate::supply::{EntryId, Launch, NearMisses, SearchPath, Source};
 use crate::text::{class_file_name, lossy, package_of};
 
 /// The APIs that a container supplies.
@@ -35,7 +38,9 @@ struct Explainer<'a, 'w> {
     matched: FxHashSet<String>,
 }
 
-pub(super) fn report(graph: &Graph<'_>, launch: &Launch, options: &Options) -> Report {
+/// An error means that the input has exceeded a limit.
+pub(super) fn report(graph: &mut Graph<'_>, launch: &Launch, options: &Options) -> io::Result<Report> {
+    graph.world.exceeded.take().map_or(Ok(()), Err)?;
     let path = graph.world.path;
     let report = Report {
         entries: path.entries().len(),
@@ -57,17 +62,13 @@ pub(super) fn report(graph: &Graph<'_>, launch: &Launch, options: &Options) -> R
         matched,
     };
     explainer.add_module_problems();
-    let mut assumes_container = false;
-    for (id, node) in (0..).zip(&graph.nodes) {
-        let (Meaning::Fault(fault), Some(mut guard)) = (&node.meaning, graph.guard(id)) else { continue };
-        if launch.lacks_container && is_container_api(fault) {
-            (guard, assumes_container) = (guard | Guard::OPTIONAL, true);
-        }
-        if guard.tolerates_expected_absence()
-            && matches!(&fault.problem, Problem::Missing { name, .. } if graph.probed_packages.contains(package_of(name)))
-        {
+    let (mut assumes_container, mut declared_optional) = (false, BTreeMap::<_, BTreeSet<_>>::new());
+    for (id, fault, mut guard) in faults(graph, launch) {
+        if let Some((entry, package)) = optional_import(graph, id, fault).filter(|_| !guard.tolerates(fault.error())) {
+            declared_optional.entry(entry).or_default().insert(external_name(package));
             guard = guard | Guard::OPTIONAL;
         }
+        assumes_container |= launch.lacks_container && is_container_api(fault);
         explainer.add_fault(id, fault, guard);
     }
     explainer.add_package_faults();
@@ -76,6 +77,10 @@ pub(super) fn report(graph: &Graph<'_>, launch: &Launch, options: &Options) -> R
     if assumes_container {
         report.warnings.push("absent javax.* and jakarta.* classes are taken to be the container's, and classes that extend them went unchecked: name the container's jars with --provided".to_owned());
     }
+    report.warnings.extend(declared_optional.into_iter().map(|(entry, packages)| {
+        let (jar, packages) = (&path.entry(entry).label, Vec::from_iter(packages).join(", "));
+        format!("{jar} can reach absent packages that its manifest calls optional (--all shows where): {packages}")
+    }));
     let stale =
         options.baseline.unmatched(&matched).map(|line| format!("the baseline accepts what no longer occurs: {line}"));
     report.warnings.extend(stale);
@@ -86,7 +91,36 @@ pub(super) fn report(graph: &Graph<'_>, launch: &Launch, options: &Options) -> R
         Some(format!("the manifest of {} ends without a line break, so java ignores `{line}`", entry.label))
     }));
     report.groups.sort_by_key(|group| group.standing);
-    report
+    Ok(report)
+}
+
+pub(super) fn has_failure(graph: &Graph<'_>, launch: &Launch) -> bool {
+    faults(graph, launch).any(|(_, fault, guard)| standing(guard, fault.error()) == Standing::Fails)
+}
+
+/// Each fault that has been reached, with all that is tolerated there.
+fn faults<'a, 'w>(graph: &'a Graph<'w>, launch: &Launch) -> impl Iterator<Item = (NodeId, &'a Fault<'w>, Guard)> {
+    (0..).zip(&graph.nodes).filter_map(|(id, node)| {
+        let (Meaning::Fault(fault), Some(guard)) = (&node.meaning, graph.guard(id)) else { return None };
+        let is_probed =
+            matches!(&fault.problem, Problem::Missing { name, .. } if graph.probed_packages.contains(package_of(name)));
+        let is_optional = launch.lacks_container && is_container_api(fault)
+            || is_probed && guard.tolerates_expected_absence()
+            || guard.contains(Guard::OPTIONAL) && fault.stems_from_absence();
+        Some((id, &**fault, if is_optional { guard | Guard::of(fault.error()) } else { guard }))
+    })
+}
+
+/// The jar that wants an absent class and the package of that class, if the jar declares that it can do without.
+fn optional_import<'a>(graph: &Graph<'_>, node: NodeId, fault: &'a Fault<'_>) -> Option<(EntryId, &'a [u8])> {
+    let Problem::Missing { name, .. } = &fault.problem else { return None };
+    let source = match (&fault.victim, graph.path_to(node).next()?) {
+        (Some(victim), _) => victim.source,
+        (None, (Meaning::Event(Event::Run(method)), _)) => method.class.0.source,
+        _ => return None,
+    };
+    let Source::Entry(id) = source else { return None };
+    graph.world.path.entry(id).can_do_without(package_of(name)).then_some((id, package_of(name)))
 }
 
 fn is_container_api(fault: &Fault<'_>) -> bool {

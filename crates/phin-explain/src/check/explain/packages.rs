@@ -153,11 +153,18 @@ impl<'w> Explainer<'_, 'w> {
                 "class \"{}\"'s signer information does not match signer information of other classes in the same package",
                 external_name(class.internal_name())
             );
-            (
-                message,
-                format!("package {package} is spread over {} and {}, which have different signers", a.label, b.label),
-                "keep the whole package in one jar, or sign both jars alike",
-            )
+            if first.0.source == class.0.source {
+                (message, format!("{} has had classes added since it was signed", a.label), "sign it again")
+            } else {
+                (
+                    message,
+                    format!(
+                        "package {package} is spread over {} and {}, which have different signers",
+                        a.label, b.label
+                    ),
+                    "keep the whole package in one jar, or sign both jars alike",
+                )
+            }
         };
         let finding = Finding::new(ErrorKind::Security, package, message);
         let user = self.frames(node).next();

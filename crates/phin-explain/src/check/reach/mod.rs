@@ -17,26 +17,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::probes::Probes;
 pub(super) use self::probes::{Clue, is_helper};
+pub(super) use self::roots::MAIN;
 use self::sites::Resolutions;
 use super::class::{Class, MethodId, method_of, number_of, slot};
 use super::errors::Guard;
+pub(super) use super::execution::Event;
+use super::execution::is_in_every_lambda;
 use super::fault::{Fault, Outcome, broken_rule};
 use super::scout::{Hint, Hints};
 use super::world::World;
 
 pub(super) type NodeId = u32;
-
-#[derive(Clone, Copy)]
-pub(super) enum Event<'w> {
-    Run(MethodId<'w>),
-    /// Tracked only for classes that are contested.
-    Load(Class<'w>),
-    Initialise(Class<'w>),
-    /// For an interface, the instance is a lambda.
-    Instantiate(Class<'w>),
-    /// A virtual call of `resolved`, through a reference that names the class.
-    Call(Class<'w>, MethodId<'w>),
-}
 
 pub(super) enum Meaning<'w> {
     /// Why the check starts here.
@@ -120,6 +111,8 @@ pub(super) struct Graph<'w> {
     resolutions: Resolutions,
     /// Unguarded nodes go first, so that most are visited once, and by a shortest path.
     queues: [VecDeque<NodeId>; 2],
+    /// While it is set, nodes that tolerate absent classes wait here.
+    postponed: Option<Vec<NodeId>>,
     /// Whether to follow code that a failed probe disables.
     follows_disabled: bool,
 }
@@ -144,6 +137,7 @@ impl<'w> Graph<'w> {
             probes,
             resolutions,
             queues,
+            postponed: None,
             follows_disabled,
         }
     }
@@ -153,6 +147,12 @@ impl<'w> Graph<'w> {
         while let Some(id) =
             self.queues.iter_mut().find_map(VecDeque::pop_front).filter(|_| self.world.exceeded.is_none())
         {
+            if let Some(postponed) = &mut self.postponed
+                && self.guards[id as usize].contains(Guard::OPTIONAL)
+            {
+                postponed.push(id);
+                continue;
+            }
             if !std::mem::take(&mut self.node(id).is_queued) {
                 continue;
             }
@@ -165,6 +165,13 @@ impl<'w> Graph<'w> {
             edges.iter().for_each(|&edge| self.follow(id, is_instance, edge));
             self.node(id).edges = edges;
         }
+    }
+
+    /// Runs only through the code in which an absent class would count. The next `run` does the rest.
+    pub fn run_where_absence_counts(&mut self, progress: &mut dyn FnMut(usize, usize)) {
+        self.postponed = Some(Vec::new());
+        self.run(progress);
+        self.queues[1].extend(self.postponed.take().into_iter().flatten());
     }
 
     /// `None` until the node is reached.
@@ -240,7 +247,7 @@ impl<'w> Graph<'w> {
         if let Event::Run(MethodId { class, index }) = event
             && let Some(loader) = class.0.loader
         {
-            self.hints.give(Hint::Method(loader, class.0.parsed, index));
+            self.hints.give(Hint(loader, class.0.parsed, index));
         }
         Some(self.add_node(Meaning::Event(event)))
     }
@@ -275,11 +282,6 @@ impl<'w> Graph<'w> {
                 self.add_edge(site, to);
             })
             .ok()
-    }
-
-    /// JVMS 5.5: a class is linked before it is initialised.
-    fn initialise(&mut self, site: Site, class: Class<'w>) -> Outcome<'w, ()> {
-        self.world.link(class).map(|()| self.cause(site, Event::Initialise(class)))
     }
 
     fn expand(&mut self, id: NodeId) {
@@ -362,15 +364,7 @@ impl<'w> Graph<'w> {
         let target = match phin_link::select(receiver, resolved, dispatch) {
             Ok(selected) => self.node_of(Event::Run(selected)),
             Err(_) if self.lambda_methods.contains(&(receiver, method_of(resolved).name())) => None,
-            // An interface may declare the methods of Object again, and every lambda has those.
-            Err(_)
-                if receiver.flags().is_interface()
-                    && receiver.superclass().is_some_and(|object| {
-                        phin_link::lookup_method(object, &method_of(resolved).key()).is_some()
-                    }) =>
-            {
-                None
-            }
+            Err(_) if is_in_every_lambda(receiver, resolved) => None,
             Err(problem) => Some(self.add_node(Meaning::Fault(broken_rule(*problem)))),
         };
         let Some(to) = target.filter(|&to| !self.is_settled(to)) else { return };

@@ -9,24 +9,20 @@ use phin_link::{Class as _, LinkProblem, NamedMethod};
 use super::{Event, Graph, Meaning, Site};
 use crate::check::class::{Class, method_of};
 use crate::check::errors::Guard;
+use crate::check::execution::Execution;
 use crate::check::fault::{Outcome, Problem, ServiceProblem, broken_rule};
-use crate::check::scout::Hint;
 use crate::supply::services::service_files;
 use crate::supply::{Entry, EntryId, Launch, LoaderId, Shape, Source};
 use crate::text::{class_file_name, internal_name, lossy};
 
-const MAIN: &[u8] = b"([Ljava/lang/String;)V";
+pub(in crate::check) const MAIN: &[u8] = b"([Ljava/lang/String;)V";
 const SPRING_LISTS: [&str; 2] =
     ["META-INF/spring.factories", "META-INF/spring/org.springframework.boot.autoconfigure.AutoConfiguration.imports"];
 
 impl<'w> Graph<'w> {
     pub fn add_entry_points(&mut self, launch: &Launch, main_classes: &[Vec<u8>]) -> io::Result<()> {
         let (path, loader) = (self.world.path, launch.loaders[0]);
-        let is_survey = main_classes.is_empty() && launch.own_code.is_empty();
-        let surveyed: Vec<_> = path.entries().filter(|_| is_survey).map(|(id, _)| id).collect();
-        surveyed.into_iter().rev().for_each(|id| self.hints.give(Hint::AllOf(id)));
-        let inferred = is_survey.then(|| self.only_main_class()).flatten();
-        for name in main_classes.iter().chain(&inferred) {
+        for name in main_classes {
             let site = self.entry_point(format!("the main class, {}", external_name(name)), Guard::NONE);
             let outcome = self.enter_main(site, loader, name);
             self.attempt(site, outcome);
@@ -53,15 +49,6 @@ impl<'w> Graph<'w> {
             }
         }
         for (id, entry) in path.entries() {
-            if is_survey {
-                self.enter_entry(
-                    id,
-                    "the public classes of",
-                    Guard::OPTIONAL,
-                    |file| file.flags().is_public(),
-                    is_callable,
-                );
-            }
             if entry.module.is_none_or(|module| path.module(module).is_resolved) {
                 self.enter_services(id, entry)?;
                 self.enter_spring_lists(entry)?;
@@ -70,24 +57,24 @@ impl<'w> Graph<'w> {
         Ok(())
     }
 
+    /// For want of entry points, takes every public class to be called by someone who has its dependencies.
+    pub fn add_public_classes(&mut self) {
+        for (id, _) in self.world.path.entries() {
+            self.enter_entry(
+                id,
+                "the public classes of",
+                Guard::OPTIONAL,
+                |file| file.flags().is_public(),
+                is_callable,
+            );
+        }
+    }
+
     /// Reaches whatever nothing else has, so that its faults can be listed.
     pub fn add_everything(&mut self) {
         for (id, _) in self.world.path.entries() {
             self.enter_entry(id, "nothing reaches this part of", Guard::UNREACHED, |_| true, |_| true);
         }
-    }
-
-    /// Libraries often carry tools that have dependencies of their own, so several candidates tell nothing.
-    fn only_main_class(&mut self) -> Option<Vec<u8>> {
-        let classes = self
-            .world
-            .path
-            .entries()
-            .flat_map(|(_, entry)| entry.classes().into_iter().map(|name| (entry.loader, name)));
-        let mut mains = classes.filter(|(loader, name)| {
-            self.world.load(Some(*loader), name).is_ok_and(|class| class.declared(b"main", MAIN).is_some())
-        });
-        mains.next().filter(|_| mains.next().is_none()).map(|(_, name)| name)
     }
 
     fn entry_point(&mut self, description: String, guard: Guard) -> Site {
@@ -98,7 +85,7 @@ impl<'w> Graph<'w> {
 
     fn enter_main(&mut self, site: Site, loader: LoaderId, name: &[u8]) -> Outcome<'w, ()> {
         let class = self.world.load(Some(loader), name)?;
-        self.initialise(site, class)?;
+        self.at(site).initialise(class)?;
         let find = |descriptor| phin_link::lookup_method(class, &MemberKey::new(b"main", descriptor));
         let Some(main) = find(MAIN).or_else(|| find(b"()V").filter(|_| self.world.path.release() >= 25)) else {
             let wanted = NamedMethod { class, name: b"main"[..].into(), descriptor: MAIN.into() };
@@ -119,7 +106,7 @@ impl<'w> Graph<'w> {
         called: fn(Method<'_>) -> bool,
         otherwise: Guard,
     ) -> Outcome<'w, ()> {
-        self.initialise(site, class)?;
+        self.at(site).initialise(class)?;
         if phin_link::check_instantiable(class).is_ok() {
             self.cause(site, Event::Instantiate(class));
         }

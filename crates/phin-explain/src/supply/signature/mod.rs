@@ -1,14 +1,17 @@
-//! The digests of a signed jar, by the JAR File Specification.
+//! The signatures and digests of a signed jar, by the JAR File Specification.
 //!
-//! The signature block itself is not verified: a jar whose block is bad counts as unsigned, which stops nothing. So
-//! does one that has only SHA-1 or MD5 digests, since current JDKs have disabled those.
+//! A jar whose signature block cannot be parsed counts as unsigned, which stops nothing. So does one that has only SHA-1
+//! or MD5 digests, since current JDKs have disabled those.
+
+mod block;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use phin_classpath::Manifest;
+use ring::digest::{SHA256, SHA384, SHA512, digest};
 use rustc_hash::FxHashMap;
-use sha2::{Digest, Sha256, Sha384, Sha512};
 
+use self::block::Block;
 use super::Entry;
 use crate::text::{lossy, package_of};
 
@@ -45,9 +48,18 @@ impl Signing {
         for (stem, text, block) in signers {
             let Ok(sections) = Manifest::sections(&text) else { continue };
             let Some(((main, _), sections)) = sections.split_first() else { continue };
+            let Some(block) = Block::parse(&block).filter(|_| main.get("Signature-Version") == Some(b"1.0")) else {
+                continue;
+            };
+            if block.is_forged(&text) {
+                signing.signature_files.push(lossy(stem) + ".SF");
+                let message = format!("cannot verify signature block file {}", lossy(stem).to_uppercase());
+                signing.broken.get_or_insert(message);
+                continue;
+            }
             let Some((_, is_intact)) = compare(main, "-Digest-Manifest", &entry.manifest_text) else { continue };
             signing.signature_files.push(lossy(stem) + ".SF");
-            signing.certificates.push(certificates_of(&block).unwrap_or(&block).to_vec());
+            signing.certificates.push(block.certificates.to_vec());
             if !is_intact && matches!(compare(main, "-Digest-Manifest-Main-Attributes", main_text), Some((_, false))) {
                 signing.broken = Some("Invalid signature file digest for Manifest main attributes".to_owned());
             }
@@ -89,33 +101,8 @@ fn mismatch(section: &Manifest, bytes: &[u8]) -> Option<&'static str> {
 
 /// The algorithm for which `section` has an attribute ending in `suffix`, and whether that is the digest of `bytes`.
 fn compare(section: &Manifest, suffix: &str, bytes: &[u8]) -> Option<(&'static str, bool)> {
-    ["SHA-256", "SHA-384", "SHA-512"].into_iter().find_map(|algorithm| {
-        let stated = section.get(&format!("{algorithm}{suffix}"))?;
-        let actual = match algorithm {
-            "SHA-256" => BASE64_STANDARD.encode(Sha256::digest(bytes)),
-            "SHA-384" => BASE64_STANDARD.encode(Sha384::digest(bytes)),
-            _ => BASE64_STANDARD.encode(Sha512::digest(bytes)),
-        };
-        Some((algorithm, actual.as_bytes() == stated.trim_ascii()))
+    [("SHA-256", &SHA256), ("SHA-384", &SHA384), ("SHA-512", &SHA512)].into_iter().find_map(|(name, algorithm)| {
+        let stated = section.get(&format!("{name}{suffix}"))?;
+        Some((name, BASE64_STANDARD.encode(digest(algorithm, bytes)).as_bytes() == stated.trim_ascii()))
     })
-}
-
-/// The certificates in a PKCS #7 block: the fourth field of the `SignedData` that follows the content type.
-fn certificates_of(block: &[u8]) -> Option<&[u8]> {
-    let content = der_element(der_element(block)?.0)?.1;
-    let signed_data = der_element(der_element(content)?.0)?.0;
-    let rest = (0..3).try_fold(signed_data, |rest, _| Some(der_element(rest)?.1))?;
-    Some(der_element(rest)?.0)
-}
-
-/// The contents of the first DER element, and what follows it.
-fn der_element(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
-    match *bytes {
-        [_, length @ ..=0x7f, ref rest @ ..] => rest.split_at_checked(length.into()),
-        [_, form @ 0x81..=0x84, ref rest @ ..] => {
-            let (digits, rest) = rest.split_at_checked((form & 7).into())?;
-            rest.split_at_checked(digits.iter().fold(0, |length, &digit| length << 8 | usize::from(digit)))
-        }
-        _ => None,
-    }
 }
