@@ -26,7 +26,7 @@ pub use layout::{Extent, Layout, References, Storage, lay_out};
 pub use lookup::{lookup_field, lookup_method};
 pub use nest::{Nest, resolve_nest};
 pub use overriding::{Override, constrain_overrides, constrained_overrides};
-pub use problem::{ClassAccess, ErrorClass, LinkProblem, NamedMethod, Role, describe_origin};
+pub use problem::{ClassAccess, ErrorClass, LinkProblem, NamedMethod, Role, describe_origin, method_by_descriptor};
 pub use resolve::{FieldUse, Reference, resolve_call, resolve_field};
 pub use select::{Dispatch, check_interface_receiver, check_special_receiver, select};
 pub use supertypes::{check_superclass_kind, check_superinterface_kind, check_supertypes};

@@ -87,6 +87,7 @@ const NAMES_IN_8: &[(&str, &str)] = &[
     ("jdk/internal/reflect/NativeMethodAccessorImpl", "sun/reflect/NativeMethodAccessorImpl"),
     ("jdk/internal/reflect/NativeConstructorAccessorImpl", "sun/reflect/NativeConstructorAccessorImpl"),
     ("com/sun/management/internal/GarbageCollectorExtImpl", "sun/management/GarbageCollectorImpl"),
+    ("sun/management/ManagementFactoryHelper", "sun/management/ManagementFactory"),
     ("com/sun/management/internal/GcInfoBuilder", "sun/management/GcInfoBuilder"),
     ("Ljdk/internal/reflect/CallerSensitive;", "Lsun/reflect/CallerSensitive;"),
     ("Ljdk/internal/vm/annotation/DontInline;", "Ljava/lang/invoke/DontInline;"),
@@ -119,6 +120,14 @@ pub fn modern_name(running: &[u8]) -> &[u8] {
 pub(crate) fn running_descriptor(modern: &str) -> Cow<'_, str> {
     let rows = NAMES_IN_8.iter().filter(|row| !MODULES.apply() && modern.contains(row.0));
     rows.fold(modern.into(), |descriptor, row| descriptor.replace(row.0, row.1).into())
+}
+
+/// A method as messages name it: `'void a.B.m(int)'`, or on JDK 8 `a.B.m(I)V`.
+pub fn quoted_method(class: &[u8], name: &[u8], descriptor: &[u8]) -> String {
+    match DETAILED_MESSAGES.apply() {
+        true => format!("'{}'", phin_classfile::descriptor::java_method(class, name, descriptor)),
+        false => phin_link::method_by_descriptor(class, name, descriptor),
+    }
 }
 
 impl Thread {

@@ -19,7 +19,7 @@ pub(super) static HOLDER: KnownField<Reference> = KnownField::new(MEMBER_NAME, "
 static FLAGS: KnownField<u32> = KnownField::new(MEMBER_NAME, "flags");
 static TARGET: KnownField<u32> = KnownField::new(MEMBER_NAME, "vmtarget");
 
-const IS_METHOD: u32 = 1 << 16;
+pub(super) const IS_METHOD: u32 = 1 << 16;
 const IS_CONSTRUCTOR: u32 = 1 << 17;
 const IS_FIELD: u32 = 1 << 18;
 const CALLER_SENSITIVE: u32 = 1 << 20;

@@ -1,7 +1,6 @@
 //! The native methods of `java.lang.invoke`.
 //!
-//! `getMembers` has no caller in the JDK, and `copyOutBootstrapArguments` serves only a VM that leaves bootstrap
-//! arguments unresolved. Neither is supplied.
+//! `copyOutBootstrapArguments` serves only a VM that leaves bootstrap arguments unresolved, and is not supplied.
 
 use std::sync::atomic::Ordering::{self, Release, SeqCst};
 
@@ -31,6 +30,8 @@ pub static NATIVES: &[&NativeTable] = &[
             => |t: &mut Thread, member: Handle, caller: Handle, speculative: bool| resolve(t, member, caller, 0, speculative);
         entry "resolve" "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;)Ljava/lang/invoke/MemberName;"
             => |t: &mut Thread, member: Handle, caller: Handle| resolve(t, member, caller, 0, false);
+        entry "getMembers" "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;ILjava/lang/Class;I[Ljava/lang/invoke/MemberName;)I"
+            => list_methods;
         entry "objectFieldOffset" "(Ljava/lang/invoke/MemberName;)J" => object_field_offset;
         entry "staticFieldOffset" "(Ljava/lang/invoke/MemberName;)J" => static_field_offset;
         entry "staticFieldBase" "(Ljava/lang/invoke/MemberName;)Ljava/lang/Object;" => static_field_base;
@@ -94,6 +95,31 @@ fn resolve(t: &mut Thread, member: Handle, caller: Handle, mode: i32, speculativ
         Ok(None) => Err(t.throw(errors::NO_SUCH_METHOD, "method resolution failed")),
         Err(failure) => Err(failure.throw(t)),
     }
+}
+
+/// Fills `results` after `skip` matches, and gives how many were left to give. Only JDK 8 calls this, for the methods
+/// that a class declares.
+#[allow(clippy::too_many_arguments)]
+fn list_methods(
+    t: &mut Thread,
+    class: Handle,
+    name: Handle,
+    descriptor: Handle,
+    flags: i32,
+    _caller: Handle,
+    skip: i32,
+    results: Handle,
+) -> JResult<i32> {
+    if flags as u32 != member_name::IS_METHOD || !name.is_null() || !descriptor.is_null() {
+        return Err(t.throw(errors::UNSUPPORTED_OPERATION, "phin lists only all the methods that a class declares"));
+    }
+    let (class, results) = (t.class_of_mirror(class), t.get(results));
+    let methods = class.file().into_iter().flat_map(|file| file.methods());
+    let listed: Vec<_> = methods.filter(|method| !method.name().starts_with(b"<")).skip(skip as usize).collect();
+    for (index, method) in listed.iter().enumerate().take(results.length()) {
+        Member::declared(class.method(method.index())).store(t, results.element(index));
+    }
+    Ok(listed.len() as i32)
 }
 
 fn resolved_field(t: &mut Thread, name: Handle, is_static: bool) -> JResult<FieldRef> {

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use phin_classfile::descriptor::{self, Kind};
 use phin_classfile::{MemberKey, mutf8};
+use phin_vm::versions::quoted_method;
 use phin_vm::{ClassRef, Handle, JResult, KnownMethod, MethodRef, Thread, Value, errors};
 
 use super::classes::is_known_name;
@@ -96,11 +97,14 @@ impl Binding {
                 found = Some(address as usize);
             }
         }
-        let function =
-            found.ok_or_else(|| t.throw(errors::UNSATISFIED_LINK, format!("'{}'", method.external_name())))?;
+        let function = found.ok_or_else(|| t.throw(errors::UNSATISFIED_LINK, quoted(method)))?;
         Binding::set(method, function);
         Ok(function)
     }
+}
+
+fn quoted(method: MethodRef) -> String {
+    quoted_method(method.class().name(), method.name(), method.descriptor())
 }
 
 fn find_in_libraries(t: &mut Thread, method: MethodRef, symbol: &str) -> JResult<Value> {
@@ -156,10 +160,10 @@ fn register(t: &mut Thread, class: ClassRef, registration: &Registration<'_>) ->
             Binding::set(method, registration.function);
             return Ok(());
         }
-        Some(method) => format!("Method '{}' is not declared as native", method.external_name()),
+        Some(method) => format!("Method {} is not declared as native", quoted(method)),
         None if is_known_name(t, class, name) && descriptor.starts_with(b"(") && descriptor.contains(&b')') => {
-            let method = descriptor::java_method(class.name(), name, descriptor);
-            format!("Method '{method}' name or signature does not match")
+            let method = quoted_method(class.name(), name, descriptor);
+            format!("Method {method} name or signature does not match")
         }
         None => format!("Method {class:?}.{} not found", mutf8::to_string_lossy(&[name, descriptor].concat())),
     };

@@ -74,7 +74,8 @@ extern "C" fn JVM_GetManagement(version: i32) -> *const Function {
         match crate::versions::management_version() {
             VERSION_1 => {
                 let [arguments, dump] = *row![get_input_arguments, dump_whole_threads];
-                (functions[DUMP_THREADS], functions[1]) = (dump, functions[ALLOCATED]);
+                functions[1] = FUNCTIONS[ALLOCATED];
+                functions[DUMP_THREADS - 1..=DUMP_THREADS].copy_from_slice(&[FUNCTIONS[DUMP_THREADS], dump]);
                 functions.remove(ALLOCATED);
                 functions.splice(THREAD_INFO..=THREAD_INFO, [FUNCTIONS[0], FUNCTIONS[THREAD_INFO], arguments]);
             }

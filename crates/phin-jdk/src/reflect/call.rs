@@ -1,7 +1,8 @@
 //! `Method.invoke` and `Constructor.newInstance`. Java code has already checked access.
 
-use phin_classfile::descriptor::{Kind, java_method};
+use phin_classfile::descriptor::Kind;
 use phin_vm::execution::NativeTable;
+use phin_vm::versions::quoted_method;
 use phin_vm::{Handle, JResult, KnownMethod, Thread, Thrown, Value, errors, natives};
 use smallvec::SmallVec;
 
@@ -67,8 +68,8 @@ fn invoke(t: &mut Thread, reflected: Handle, receiver: Handle, arguments: Handle
         && method.select(class).is_err()
     {
         // HotSpot words this differently from the error of a call instruction.
-        let missing = java_method(class.name(), method.name(), method.descriptor());
-        let thrown = t.throw(errors::ABSTRACT_METHOD, format!("'{missing}'"));
+        let missing = quoted_method(class.name(), method.name(), method.descriptor());
+        let thrown = t.throw(errors::ABSTRACT_METHOD, missing);
         return Err(wrap(t, thrown));
     }
     let values = convert(t, reflected, receiver, arguments)?;

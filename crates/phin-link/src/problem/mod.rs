@@ -1,11 +1,13 @@
 //! Broken rules as data, each with the Java error that reports it.
 
 mod message;
+mod message_8;
 mod origin;
 mod versions;
 
 pub(crate) use versions::reports_interface_conflicts;
 
+pub use message_8::method_by_descriptor;
 pub use origin::describe_origin;
 
 use crate::{Member, Override};

@@ -1,4 +1,4 @@
-//! The messages that HotSpot has reworded since JDK 17.
+//! The messages that HotSpot words differently before and after JDK 17, and the rules that have changed.
 
 use phin_classfile::descriptor::java_type;
 use phin_classfile::mutf8::to_string_lossy as text;
@@ -13,6 +13,7 @@ impl<C: Class> LinkProblem<C> {
             (LinkProblem::NoSuchField { named, name: field, descriptor }, 21..) => {
                 format!("Class {} does not have member field '{} {}'", name(*named), java_type(descriptor), text(field))
             }
+            (_, ..=8) => super::message_8::message(self).unwrap_or_else(|| self.message()),
             _ => self.message(),
         }
     }

@@ -104,10 +104,15 @@ impl Thread {
         };
         let (file, cache_key) = parsed.map_err(|error| self.throw(error.kind.class_name(), error.message))?;
         let name: Box<[u8]> = name.unwrap_or(file.name()).into();
-        if name.starts_with(b"java/") && !(loader.is_boot() || loader.is_privileged() && MODULES.apply()) {
+        // JDK 8 gives anonymous classes of any loader such names.
+        let may_extend_java =
+            if MODULES.apply() { loader.is_privileged() } else { loader.is_boot() || hidden.is_some() };
+        if name.starts_with(b"java/") && !may_extend_java {
             let (loader, package) = (loader.describe(self), external_name(package_name(&name)));
             let message = match MODULES.apply() {
-                true => format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}"),
+                true => {
+                    format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}")
+                }
                 false => format!("Prohibited package name: {package}"),
             };
             return Err(self.throw(errors::SECURITY, message));
