@@ -153,6 +153,12 @@ impl Folder {
         listings
     }
 
+    /// The most recently used first.
+    pub fn pack_names(&self) -> impl Iterator<Item = u64> {
+        let packs = self.list().into_iter().filter(|listing| listing.is_finished);
+        packs.filter_map(|pack| u64::from_str_radix(pack.path.file_stem()?.to_str()?, 16).ok())
+    }
+
     /// Gives the number of bytes removed.
     pub fn clear(&self) -> io::Result<u64> {
         self.list().into_iter().map(|listing| remove(&listing.path).map(|()| listing.size)).sum()

@@ -103,6 +103,10 @@ impl Store {
         self.pack.is_some()
     }
 
+    pub fn pack_size(&self) -> usize {
+        self.pack.as_ref().map_or(0, |pack| pack.bytes.len())
+    }
+
     /// The pack's record comes before an added one of the same key, which replaces it only in the next pack.
     #[inline]
     pub fn get(&self, key: Key) -> Option<&'static [u8]> {

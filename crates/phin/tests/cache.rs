@@ -115,3 +115,23 @@ fn classes_that_cannot_be_saved_cause_no_rewriting() {
     assert_eq!(log.matches("not saved: Template").count(), 26, "{log}");
     assert!(!log.contains("wrote"), "{log}");
 }
+
+#[test]
+fn a_changed_class_path_or_main_class_stays_warm() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path();
+    let phin = |arguments: &[&str]| run(folder, env!("CARGO_BIN_EXE_phin").as_ref(), arguments);
+    for main in ["First", "Second"] {
+        let body = "public static void main(String[] args) { new java.util.TreeMap<>().put(1, new Shared()); }";
+        compile(folder, main, &format!("class Shared {{}} public class {main} {{ {body} }}"), "app-1.0");
+    }
+    phin(&["-version"]);
+    phin(&["cache", "fill", "-cp", "app-1.0", "First"]);
+    let why = |path, main| phin(&["cache", "why", "-cp", path, main]);
+    fs::rename(folder.join("app-1.0"), folder.join("app-1.1")).unwrap();
+    assert!(why("app-1.1", "First").contains("using the program's pack"));
+    for (log, new) in [(why("app-1.1:more", "First"), None), (why("app-1.1", "Second"), Some("Second"))] {
+        assert!(log.contains("using a similar program's pack"), "{log}");
+        assert_eq!(misses(&log), Vec::from_iter(new));
+    }
+}

@@ -8,9 +8,6 @@ mod classes;
 mod provenance;
 mod session;
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-
 use phin_cache::{Key, Lifetime, Store, hash};
 
 pub use classes::ClassKey;
@@ -89,8 +86,4 @@ impl Cache {
         self.store()
             .and_then(|store| store.add(Kind::BootArchive.key(b""), IMAGE_OWNER, Lifetime::Passing, &[&archive]));
     }
-}
-
-fn hash_all<'a>(parts: impl IntoIterator<Item = &'a OsStr>, seed: u64) -> u64 {
-    parts.into_iter().fold(seed, |seed, part| hash(part.as_bytes(), seed))
 }

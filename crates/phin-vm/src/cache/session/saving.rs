@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::Duration;
 
-use phin_cache::{Key, Selection, hash};
+use phin_cache::{Key, Selection};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Session;
+use super::{Owner, Session, digests};
 use crate::cache::classes::stored_class;
 use crate::cache::provenance::Claim;
 use crate::cache::{IMAGE_OWNER, Kind};
@@ -38,7 +38,7 @@ impl Session {
     }
 
     /// The added classes whose bytes lie in a local file. Those of the image also go into `digests`.
-    fn local_classes(&self, digests: &mut Vec<u8>) -> FxHashSet<Key> {
+    fn local_classes(&self, digests: &mut Vec<Vec<u8>>) -> FxHashSet<Key> {
         let (mut local, mut refused) = (FxHashSet::from_iter([IMAGE_OWNER]), Vec::new());
         let mut claims = Vec::from_iter(self.claims.lock().clone());
         // The dearest to check goes last.
@@ -54,8 +54,7 @@ impl Session {
                 }
                 local.insert(key);
                 if let Claim::Image(module) = &claim {
-                    digests
-                        .extend([module, &b"/"[..], file.name(), b"\0", &hash(file.bytes(), 0).to_le_bytes()].concat());
+                    digests.push(digests::item(module, &file));
                 }
             }
         }
@@ -84,7 +83,11 @@ impl Session {
         let (used, added) = self.store.traffic();
         self.log(|| format!("read {} KB, and made {} KB more", used >> 10, added >> 10));
         let provisional = Kind::Provisional.key(b"");
-        let is_untidy = self.is_program_pack && self.store.get(provisional).is_some_and(|mark| !mark.is_empty());
+        let is_untidy = match self.owner {
+            Some(Owner::Program) => self.store.get(provisional).is_some_and(|mark| !mark.is_empty()),
+            Some(Owner::Similar) => used < self.store.pack_size() / 2,
+            _ => false,
+        };
         let must_write = self.forced || self.stamp_is_stale || self.store.is_damaged() || is_untidy;
         let is_worth_writing = |added| must_write || added >= LEAST_ADDED.max(used / LEAST_FRACTION);
         if !is_worth_writing(added) {
@@ -104,8 +107,12 @@ impl Session {
         vm().jit.remember_profiles();
         let known = self.store.has_pack().then(|| self.store.get(Kind::ImageDigests.key(b"")));
         // Without its digests, what came from the old pack could not be checked against a changed JDK.
-        let digests_are_whole =
-            known.is_none_or(|known| known.inspect(|known| digests.extend_from_slice(known)).is_some());
+        let digests_are_whole = known.is_none_or(|known| known.is_some());
+        let mut digests: Vec<&[u8]> = digests.iter().map(Vec::as_slice).collect();
+        digests.extend(digests::items(known.flatten().unwrap_or_default()));
+        digests.sort_unstable();
+        digests.dedup();
+        let digests = digests.concat();
         let built_archive = !self.store.is_stored(Kind::BootArchive.key(b"")) && vm().cache.boot_archive().is_some();
         let extra = [(provisional, &[1][..built_archive.into()]), (Kind::ImageDigests.key(b""), &*digests)];
         let write = |name: u64, end: usize| {
@@ -115,7 +122,7 @@ impl Session {
                 revised: &revised,
                 span: 0..end,
                 approved: &approved,
-                keep_unused: name == self.program_pack,
+                keep_unused: name == self.names.program && self.owner != Some(Owner::Similar),
             };
             let saved = self.store.save(&self.folder, name, self.stamp, selection);
             self.log(|| {
@@ -126,8 +133,8 @@ impl Session {
             });
         };
         if !self.store.has_pack() {
-            write(self.jdk_pack, self.end_of_jdk.load(Relaxed));
+            write(self.names.jdk, self.end_of_jdk.load(Relaxed));
         }
-        write(self.program_pack, usize::MAX);
+        write(self.names.program, usize::MAX);
     }
 }
