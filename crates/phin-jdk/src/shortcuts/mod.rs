@@ -7,6 +7,7 @@ mod class_path;
 mod image_reader;
 mod loader_natives;
 mod loaders;
+mod math;
 mod strings;
 
 pub(crate) use loaders::{load_class, note_loaded};
@@ -15,8 +16,13 @@ use phin_vm::vm;
 
 use crate::zip;
 
-static NATIVES: &[&NativeTable] =
-    &[&loader_natives::CLASS, &loader_natives::CLASS_LOADER, &class_path::JAR_RESOURCE, &image_reader::IMAGE_BUFFER];
+static NATIVES: &[&NativeTable] = &[
+    &loader_natives::CLASS,
+    &loader_natives::CLASS_LOADER,
+    &class_path::JAR_RESOURCE,
+    &image_reader::IMAGE_BUFFER,
+    &math::MATH,
+];
 
 /// `None` if only the library can tell; `Some(None)` if the thing is certainly not there.
 pub(crate) type Search<T> = Option<Option<T>>;

@@ -2,6 +2,7 @@
 
 mod archive;
 mod boot;
+mod control_groups;
 mod dormant;
 mod first_thread;
 mod lifecycle;

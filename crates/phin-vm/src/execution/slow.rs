@@ -170,7 +170,7 @@ fn fail(t: &mut Thread, frame: &BaselineFrame, instruction: Instruction<'_>) -> 
             Some(exception) => t.throw_object(exception),
             None => t.throw_null_pointer(),
         },
-        Instruction::Binary(..) => t.throw(errors::ARITHMETIC, "/ by zero"),
+        Instruction::Binary(..) => t.throw_zero_divisor(),
         Instruction::CheckCast(index) => {
             let to = frame.method.version().resolved_class(index).expect("the slot is resolved");
             t.throw_class_cast(frame.object_operand(t, 0).class(), to)
@@ -180,10 +180,8 @@ fn fail(t: &mut Thread, frame: &BaselineFrame, instruction: Instruction<'_>) -> 
             let (index, length) = (frame.operand(down) as i32, frame.object_operand(t, down + 1).length());
             if (index as usize) < length {
                 t.throw(errors::ARRAY_STORE, frame.object_operand(t, 0).class().external_name())
-            } else if DETAILED_MESSAGES.apply() {
-                t.throw(errors::ARRAY_INDEX, format!("Index {index} out of bounds for length {length}"))
             } else {
-                t.throw(errors::ARRAY_INDEX, index)
+                t.throw_array_index(index, length)
             }
         }
         other => unreachable!("{other:?} has no check"),
