@@ -340,7 +340,7 @@ impl Cycle<'_> {
 
     /// Tries ever more thorough passes, and returns whether the request can now be met.
     fn make_room(&mut self, request: &Request<'_>, start: Instant) -> bool {
-        let size = request.size();
+        let (size, used_before) = (request.size(), self.state.spaces.used());
         let needs_full_pass = |state: &State| {
             let old_demand = state.spaces.old.used() + if state.belongs_in_old_space(request) { size } else { 0 };
             old_demand > state.policy.old_limit()
@@ -370,7 +370,8 @@ impl Cycle<'_> {
         }
         state.policy.note_demand(used + size);
         if state.config.stress.is_none() {
-            state.policy.resize_eden(start.elapsed(), state.last_collection.elapsed(), used);
+            let freed = used_before.saturating_sub(used);
+            state.policy.resize_eden(start.elapsed(), state.last_collection.elapsed(), freed, used);
         }
         if state.belongs_in_old_space(request) {
             state.policy.raise_old_limit(state.spaces.old.used() + size);

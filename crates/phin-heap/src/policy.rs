@@ -25,6 +25,8 @@ const PRICE_PER_MIB: Duration = Duration::from_micros(500);
 const PRICE_OF_GROWTH: Duration = Duration::from_millis(4);
 /// Pauses that buy nothing. A start's pauses copy what will last, which a larger eden would not spare them.
 const START_ALLOWANCE: Duration = Duration::from_millis(24);
+/// A pause this long in which most of eden survived would only double with it.
+const LONG_PAUSE: Duration = Duration::from_millis(100);
 /// This many full collections in a row that each leave under 1% of the heap free count as exhaustion.
 const MAX_FUTILE_COLLECTIONS: u32 = 5;
 
@@ -107,14 +109,16 @@ impl Policy {
         self.tenuring_age = (fitting.count() as u32 + 1).min(Object::MAX_AGE);
     }
 
-    /// Resizes eden after a collection that took `pause` out of the `period` since the one before it ended.
-    pub fn resize_eden(&mut self, pause: Duration, period: Duration, used: usize) {
+    /// Resizes eden after a collection that took `pause` out of the `period` since the one before it ended, and
+    /// freed `freed` bytes.
+    pub fn resize_eden(&mut self, pause: Duration, period: Duration, freed: usize, used: usize) {
         let excused = self.allowance.min(pause.saturating_sub(period.mul_f64(GROW_ABOVE)));
         self.allowance -= excused;
         self.excess_pause = (self.excess_pause + pause - excused).saturating_sub(period.mul_f64(GROW_ABOVE));
         let wanted = if self.excess_pause > PRICE_OF_GROWTH + PRICE_PER_MIB * (self.eden_capacity / MIB) as u32 {
             self.excess_pause = Duration::ZERO;
-            self.eden_capacity * 2
+            let is_futile = pause > LONG_PAUSE && freed < self.eden_capacity / 2;
+            self.eden_capacity * if is_futile { 1 } else { 2 }
         } else if self.excess_pause.is_zero() && pause < period.mul_f64(SHRINK_BELOW) {
             self.eden_capacity / 8 * 7
         } else {
@@ -178,7 +182,7 @@ mod tests {
 
     fn eden_after(policy: &mut Policy, collections: u32, pause_micros: u64) -> usize {
         for _ in 0..collections {
-            policy.resize_eden(Duration::from_micros(pause_micros), Duration::from_millis(10), MIB);
+            policy.resize_eden(Duration::from_micros(pause_micros), Duration::from_millis(10), 0, MIB);
         }
         policy.eden_capacity()
     }
@@ -191,6 +195,14 @@ mod tests {
         assert_eq!(eden_after(&mut policy, 2, 1000), 2 * INITIAL_EDEN);
         assert_eq!(eden_after(&mut policy, 300, 1000), EDEN_ALLOWANCE);
         assert_eq!(eden_after(&mut policy, 300, 10), INITIAL_EDEN);
+    }
+
+    #[test]
+    fn long_pauses_grow_eden_only_if_most_of_it_dies() {
+        let mut policy = Policy::new(1024 * MIB, 0);
+        assert_eq!(eden_after(&mut policy, 10, 150_000), INITIAL_EDEN);
+        policy.resize_eden(2 * LONG_PAUSE, 3 * LONG_PAUSE, INITIAL_EDEN, MIB);
+        assert_eq!(policy.eden_capacity(), 2 * INITIAL_EDEN);
     }
 
     #[test]
