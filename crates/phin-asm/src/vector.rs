@@ -1,7 +1,7 @@
-//! AVX2 instructions. An [`Xmm`] here names the whole 256-bit register.
+//! AVX2 instructions, and a masked move from AVX-512. An [`Xmm`] here names the whole 256-bit register.
 
-use crate::Size::{S16, S64};
-use crate::{Assembler, FloatOp, Mem, Operand, Shift, Size, Xmm};
+use crate::Size::{S16, S32, S64};
+use crate::{Assembler, FloatOp, Mem, Operand, Reg, Shift, Size, Xmm};
 
 pub const VECTOR_BYTES: i32 = 32;
 
@@ -94,6 +94,31 @@ impl Assembler {
             self.vex(long(Prefix::X66, 1), 0x73, 3, to.0, from.into());
             self.byte(bytes);
         }
+    }
+
+    /// Has the masked moves below take the first `count` bytes. Overwrites `scratch` and `k1`.
+    pub fn mask_low_bytes(&mut self, scratch: Reg, count: Reg) {
+        let short = |prefix, map| Vex { prefix, map, wide: false, long: false };
+        self.store_imm(S32, scratch, -1);
+        self.vex(short(Prefix::None, 2), 0xf5, scratch as u8, count as u8, scratch.into()); // bzhi
+        self.vex(short(Prefix::Xf2, 1), 0x92, 1, 0, scratch.into()); // kmovd
+    }
+
+    /// Loads `ymm16`, which does not slow SSE instructions down.
+    pub fn load_masked(&mut self, from: Mem) {
+        self.masked_move(0x6f, true, from);
+    }
+
+    pub fn store_masked(&mut self, to: Mem) {
+        self.masked_move(0x7f, false, to);
+    }
+
+    /// `vmovdqu8`.
+    fn masked_move(&mut self, opcode: u8, zeroes_the_rest: bool, memory: Mem) {
+        assert!(memory.base.is_none(), "EVEX would scale a short displacement");
+        let index = memory.index.map_or(0, |index| index as u8);
+        self.bytes(&[0x62, 0xe1 ^ (index >> 3) << 6, 0x7f, 0x29 | u8::from(zeroes_the_rest) << 7, opcode]);
+        self.modrm(0, memory.into());
     }
 
     /// Needed before SSE instructions run again at full speed.

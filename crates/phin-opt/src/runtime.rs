@@ -160,6 +160,8 @@ pub trait Runtime {
     fn basic_array(&self, element: Kind) -> Option<ClassId>;
     /// An initialised class of the boot loader.
     fn system_class(&self, name: &str) -> Option<ClassId>;
+    /// The class that a descriptor in the method's class means, if it is loaded and the verifier enforces it.
+    fn declared_class(&self, method: MethodId, descriptor: &[u8]) -> Option<ClassId>;
     fn array_of(&self, component: ClassId) -> Option<ClassId>;
     /// The array of shared instances that `valueOf` uses, for `Integer` and `Long` once it has been made.
     fn box_cache(&self, class: ClassId) -> Option<ObjectId>;

@@ -38,7 +38,7 @@ pub struct Invocation<'v> {
 }
 
 impl<'a> Builder<'a> {
-    pub(super) fn invoke(&mut self, descriptor: Option<&[u8]>, has_receiver: bool) -> Built {
+    pub(super) fn invoke(&mut self, descriptor: Option<&'a [u8]>, has_receiver: bool) -> Built {
         let Some(descriptor) = descriptor else { return refuse("a malformed call") };
         let call = self.resolved(self.vm.call_at(self.spot()))?;
         let mut args = self.pop_many(descriptor::parameters(descriptor).count() + usize::from(has_receiver))?;
@@ -54,6 +54,12 @@ impl<'a> Builder<'a> {
             }
             None => self.call_direct(call.method, invocation, &mut outcomes),
         })?;
+        // The result of a call in an inlined method has been declared there.
+        for result in outcomes.iter().filter_map(|path| path.state.stack.last().copied()) {
+            if invocation.result == Ty::Ref && matches!(self.graph[result].op, Op::Call(_)) {
+                self.declare(result, descriptor::return_type(descriptor));
+            }
+        }
         self.join(outcomes)
     }
 
@@ -69,6 +75,11 @@ impl<'a> Builder<'a> {
         // The verifier lets any object pass for an interface.
         let select = |class: ClassId| vm.is_subtype(class, declared).then(|| vm.select(class, method)).flatten();
         let is_class = |class| vm.class_word(class, class::FLAGS) & class::FLAG_INTERFACE == 0;
+        // Nor does it check the elements of an array of an interface.
+        let is_enforced = is_class(declared) && vm.class_word(declared, class::COMPONENT) == 0;
+        if is_enforced && self.known_instance(receiver, declared).is_none() {
+            self.learn_type(receiver, declared, false);
+        }
         if let Callee::Direct(target) = callee {
             return self.call_direct(target, call, outcomes);
         }
@@ -83,7 +94,6 @@ impl<'a> Builder<'a> {
             if !self.dependencies.contains(&dependency) {
                 self.dependencies.push(dependency);
             }
-            self.learn_type(receiver, class, false);
             return self.call_direct(target, call, outcomes);
         }
         let (seen, total) = seen_classes(&counts);

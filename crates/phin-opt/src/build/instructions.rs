@@ -88,7 +88,7 @@ impl Builder<'_> {
             }
             I::ArrayLoad(kind) => self.load_element(kind_of(kind)?)?,
             I::ArrayStore(kind) => return self.store_element(kind_of(kind)?),
-            I::Field(op, _) => return self.access_field(op),
+            I::Field(op, index) => return self.access_field(op, index),
             I::Invoke(kind, index) => {
                 let member = self.scope().declaration.class_file().member_ref(index);
                 return self.invoke(member.map(|member| member.descriptor), kind.has_receiver());

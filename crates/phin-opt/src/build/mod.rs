@@ -87,7 +87,7 @@ struct Builder<'a> {
     options: &'a Options,
     graph: Graph,
     numbering: Numbering,
-    types: types::Types,
+    types: types::Types<'a>,
     /// For constant arrays from `@Stable` fields, how many dimensions are stable.
     stable_arrays: FxHashMap<Value, u8>,
     dependencies: Vec<Dependency>,
@@ -171,6 +171,11 @@ impl<'a> Builder<'a> {
             descriptor::parameters(declaration.descriptor()).map(|found| result_ty(descriptor::Kind::of(found)));
         let types = has_receiver.then_some(Ty::Ref).into_iter().chain(declared);
         let args: Args = types.zip(0..).map(|(ty, index)| self.append(Op::Param(index), ty, &[])).collect();
+        for (&arg, declared) in
+            args[usize::from(has_receiver)..].iter().zip(descriptor::parameters(declaration.descriptor()))
+        {
+            self.declare(arg, declared);
+        }
         if has_receiver {
             self.assume_not_null(args[0]);
             self.learn_type(args[0], self.vm.method(self.scope().method).class, false);

@@ -5,6 +5,7 @@ use super::{Builder, Built};
 use crate::ir::*;
 use crate::runtime::{ClassId, Constant, Dependency, Field, Mutability};
 use phin_abi::{class, object};
+use phin_classfile::CpIndex;
 use phin_classfile::bytecode::FieldOp;
 
 /// For a length that is not constant.
@@ -17,7 +18,7 @@ impl Builder<'_> {
             .map_or_else(|| super::refuse("a class has no Class object"), |mirror| Ok(self.graph.object(mirror)))
     }
 
-    pub(super) fn access_field(&mut self, op: FieldOp) -> Built {
+    pub(super) fn access_field(&mut self, op: FieldOp, index: CpIndex) -> Built {
         let field = self.resolved(self.vm.field_at(self.spot()))?;
         let stored = op.is_put().then(|| self.pop()).transpose()?;
         let base = if op.is_static() { self.mirror(field.holder)? } else { self.pop()? };
@@ -33,6 +34,12 @@ impl Builder<'_> {
         );
         let Some(value) = stored else {
             let value = self.constant_field(base, field).unwrap_or_else(|| self.load(place, lasting));
+            if self.graph[value].op == Op::Load(place.access)
+                && self.graph[value].args[0] == base
+                && let Some(member) = self.scope().declaration.class_file().member_ref(index)
+            {
+                self.declare(value, member.descriptor);
+            }
             self.push(value);
             return Ok(());
         };
@@ -89,7 +96,14 @@ impl Builder<'_> {
         {
             return Ok(value);
         }
-        Ok(self.load(place, false))
+        let element = self.load(place, false);
+        if kind == Kind::Ref
+            && let Some((_, component)) = self.array_type(place.base)
+            && self.vm.class_word(component, class::SUPER) != 0
+        {
+            self.learn_type(element, component, false);
+        }
+        Ok(element)
     }
 
     pub(super) fn store_element(&mut self, kind: Kind) -> Built {

@@ -3,10 +3,11 @@
 use super::control::{TRUSTED_COUNT, UNLIKELY, survivor};
 use super::{Builder, Built, Path};
 use crate::ir::*;
-use crate::runtime::{ClassId, Constant, Reason};
+use crate::runtime::{ClassId, Constant, MethodId, Reason};
 use phin_abi::{TypeCounts, class};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::cell::OnceCell;
 
 /// The value is null or an instance of the class.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,9 +16,19 @@ pub struct Known {
     pub exact: bool,
 }
 
-/// Each fact holds in the blocks that its own block dominates.
 #[derive(Default)]
-pub struct Types(FxHashMap<Value, SmallVec<[(BlockId, Known); 2]>>);
+pub struct Types<'a> {
+    /// Each fact holds in the blocks that its own block dominates.
+    learned: FxHashMap<Value, SmallVec<[(BlockId, Known); 2]>>,
+    declared: FxHashMap<Value, Declared<'a>>,
+}
+
+/// The type of a parameter, field or result. Few are ever asked about, so the class is looked up only then.
+struct Declared<'a> {
+    method: MethodId,
+    descriptor: &'a [u8],
+    known: OnceCell<Option<Known>>,
+}
 
 /// The classes that a profile names, most frequent first, and the number of objects that it counted.
 pub fn seen_classes(counts: &TypeCounts) -> (SmallVec<[(ClassId, u32); 2]>, u64) {
@@ -28,10 +39,33 @@ pub fn seen_classes(counts: &TypeCounts) -> (SmallVec<[(ClassId, u32); 2]>, u64)
     (seen, total)
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    /// Notes the descriptor that the current method has for a value where it is defined.
+    pub(super) fn declare(&mut self, value: Value, descriptor: &'a [u8]) {
+        if self.graph[value].ty == Ty::Ref {
+            let method = self.scope().method;
+            self.types.declared.entry(value).or_insert(Declared { method, descriptor, known: OnceCell::new() });
+        }
+    }
+
+    fn declared_type(&self, value: Value) -> Option<Known> {
+        let Declared { method, descriptor, known } = self.types.declared.get(&value)?;
+        *known.get_or_init(|| {
+            self.vm.declared_class(*method, descriptor).map(|class| Known { class, exact: self.vm.is_final(class) })
+        })
+    }
+
+    /// The most specific class known for an array, and that of its components.
+    pub(super) fn array_type(&self, array: Value) -> Option<(Known, ClassId)> {
+        let component = |known: Known| {
+            Some(ClassId(self.vm.class_word(known.class, class::COMPONENT))).filter(|class| class.0 != 0)
+        };
+        self.facts(array, self.path.block).find_map(|known| Some((known, component(known)?)))
+    }
+
     pub(super) fn learn_type(&mut self, value: Value, class: ClassId, exact: bool) {
         let known = Known { class, exact: exact || self.vm.is_final(class) };
-        self.types.0.entry(value).or_default().push((self.path.block, known));
+        self.types.learned.entry(value).or_default().push((self.path.block, known));
     }
 
     /// Latest first.
@@ -48,13 +82,17 @@ impl Builder<'_> {
         };
         let learned = self
             .types
-            .0
+            .learned
             .get(&value)
             .into_iter()
             .flatten()
             .rev()
             .filter(move |fact| self.graph.dominates(fact.0, block));
-        inherent.map(|class| Known { class, exact: true }).into_iter().chain(learned.map(|fact| fact.1))
+        inherent
+            .map(|class| Known { class, exact: true })
+            .into_iter()
+            .chain(learned.map(|fact| fact.1))
+            .chain(std::iter::once(value).filter_map(|value| self.declared_type(value)))
     }
 
     pub(super) fn exact_class(&self, value: Value) -> Option<ClassId> {
@@ -69,7 +107,7 @@ impl Builder<'_> {
     }
 
     /// Whether the value is an instance of the class, given that it is not null.
-    fn known_instance(&self, value: Value, class: ClassId) -> Option<bool> {
+    pub(super) fn known_instance(&self, value: Value, class: ClassId) -> Option<bool> {
         self.facts(value, self.path.block).find_map(|known| {
             let is_subtype = self.vm.is_subtype(known.class, class);
             (is_subtype || known.exact).then_some(is_subtype)
@@ -276,16 +314,20 @@ impl Builder<'_> {
 
     /// JVMS 6.5, `aastore`.
     pub(super) fn check_store(&mut self, array: Value, value: Value) -> Built {
-        let component = self.exact_class(array).map(|class| ClassId(self.vm.class_word(class, class::COMPONENT)));
-        let always_fits = |component| {
-            self.vm.class_word(component, class::DISPLAY_OFFSET) == class::DISPLAY as u32
-                || self.known_instance(value, component) == Some(true)
-        };
         // What came out of an array fits back in.
         let is_own_element = matches!(self.graph[value].op, Op::Load(access) if access.alias == Alias::element(Kind::Ref))
             && self.graph[value].args[0] == array;
-        if self.graph[value].op == Op::Const(0) || is_own_element || component.is_some_and(always_fits) {
+        if self.graph[value].op == Op::Const(0) || is_own_element {
             return Ok(());
+        }
+        // An array is seldom of a narrower class than it is declared to be.
+        if let Some((known, component)) = self.array_type(array)
+            && (self.vm.class_word(component, class::DISPLAY_OFFSET) == class::DISPLAY as u32
+                || self.known_instance(value, component) == Some(true))
+            && (known.exact || !self.has_trapped(Reason::Class))
+        {
+            let is_exact = self.is_exactly(array, known.class);
+            return self.guard(is_exact, Reason::Class);
         }
         if !self.has_trapped(Reason::Exception) {
             self.append_at(Op::StoreCheck, Ty::Void, &[array, value], Resume::Trap(Reason::Exception));

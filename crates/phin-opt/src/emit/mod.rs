@@ -220,6 +220,7 @@ impl<'a> Emitter<'a> {
             Op::Lock => self.lock(operation, Service::Lock),
             Op::Unlock => self.lock(operation, Service::Unlock),
             Op::VectorLoop(index) => self.vector_loop(operation, &self.graph.vector_loops[index as usize]),
+            Op::ShortCopy(kind) => self.short_copy(operation, kind),
             Op::Poll => self.poll(operation),
             Op::Call(callee) => self.call(operation, callee),
             Op::Leaf(address, _) => self.leaf(operation, address),

@@ -1,8 +1,8 @@
-//! The code of a vector loop, in AVX2. `edx` counts.
+//! Vector code: loops in AVX2, where `edx` counts, and short copies in AVX-512.
 
 use super::moves::Spot;
 use super::{Emitter, Operation, SCRATCH, size_of};
-use crate::ir::{Binary, Elements, FIRST_VECTOR_REGISTER, Lane, Ty, VectorLoop};
+use crate::ir::{Binary, Elements, FIRST_VECTOR_REGISTER, Kind, Lane, Ty, VectorLoop};
 use phin_abi::object::{ARRAY_DATA, REFERENCE_SHIFT};
 use phin_asm::Size::{S8, S16, S32, S64};
 use phin_asm::{Alu, Condition, Mem, PackedOp, Reg, Size, VECTOR_BYTES, Xmm};
@@ -79,8 +79,21 @@ impl Emitter<'_> {
             self.asm.lea(S32, SCRATCH, COUNTER.at(0).indexed(operation.general(offset.into()), 0));
             SCRATCH
         });
-        self.asm.lea(S64, SCRATCH, index.at(0).indexed(operation.general(array.into()), REFERENCE_SHIFT as u8 - shift));
+        self.element(operation.general(array.into()), index, shift)
+    }
+
+    fn element(&mut self, array: Reg, index: Reg, shift: u8) -> Mem {
+        self.asm.lea(S64, SCRATCH, index.at(0).indexed(array, REFERENCE_SHIFT as u8 - shift));
         SCRATCH.scaled(shift, ARRAY_DATA)
+    }
+
+    /// One masked load and store, so the length costs no branch and the ranges may overlap.
+    pub(super) fn short_copy(&mut self, operation: Operation, kind: Kind) {
+        self.asm.mask_low_bytes(SCRATCH, operation.general(4));
+        let from = self.element(operation.general(0), operation.general(1), kind.shift());
+        self.asm.load_masked(from);
+        let to = self.element(operation.general(2), operation.general(3), kind.shift());
+        self.asm.store_masked(to);
     }
 }
 

@@ -250,6 +250,7 @@ pub struct Boxing {
 }
 
 pub const LEAST_CACHED: i32 = -128;
+pub const SHORT_COPY: i64 = phin_asm::VECTOR_BYTES as i64;
 
 /// A step of a vector loop. It names earlier steps, and the node's operands, by their indices.
 #[derive(Clone, Copy, Debug)]
@@ -398,6 +399,8 @@ pub enum Op {
     },
     /// `start, end, operands...`: runs this one of `Graph::vector_loops`, over a whole number of vectors.
     VectorLoop(u32),
+    /// `source, index, target, index, bytes`: copies at most [`SHORT_COPY`] bytes between arrays, with AVX-512.
+    ShortCopy(Kind),
     /// Keeps its operand reachable.
     KeepAlive,
     Call(Callee),
@@ -479,6 +482,7 @@ impl Op {
                 Alias::EVERYTHING
             }
             Op::Leaf(_, written) => written,
+            Op::ShortCopy(kind) => Alias::element(kind).bit(),
             _ => 0,
         }
     }

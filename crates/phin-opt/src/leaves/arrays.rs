@@ -19,6 +19,21 @@ pub extern "C" fn copy(source: Reference, from: i32, target: Reference, to: i32,
     try_copy(source, from, target, to, count).map_or(FAILED, |()| 0)
 }
 
+/// As [`copy`], for primitive arrays of one class, once compiled code has checked everything.
+pub(crate) extern "C" fn copy_checked(
+    source: Reference,
+    from: u32,
+    target: Reference,
+    to: u32,
+    count: u32,
+    shift: u32,
+) {
+    let element =
+        |array: Reference, index: u32| array.address(i64::from(object::ARRAY_DATA) + (i64::from(index) << shift));
+    // SAFETY: both ranges were checked.
+    unsafe { move_bytes(element(source, from), element(target, to), (count as usize) << shift) };
+}
+
 #[inline(always)]
 fn try_copy(source: Reference, from: i32, target: Reference, to: i32, count: i32) -> Option<()> {
     let (source_class, target_class) = (source.class()?, target.class()?);

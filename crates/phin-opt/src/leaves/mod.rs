@@ -55,8 +55,11 @@ impl Reference {
         let (start, count) =
             ((u32::try_from(start).ok()? as usize) << shift, (u32::try_from(count).ok()? as usize) << shift);
         let data = self.address(i64::from(object::ARRAY_DATA) + start as i64);
-        NonNull::new(ptr::slice_from_raw_parts_mut(data, count))
-            .filter(|_| self.byte_length().is_some_and(|length| start + count <= length))
+        if start + count <= self.byte_length()? {
+            NonNull::new(ptr::slice_from_raw_parts_mut(data, count))
+        } else {
+            None
+        }
     }
 
     #[inline(always)]
@@ -78,7 +81,8 @@ impl Reference {
     /// As `slice`, unless the array is one of `others`, which the caller is reading.
     #[inline(always)]
     fn slice_mut<'a, T: Number>(self, start: i32, count: i32, others: &[Reference]) -> Option<&'a mut [T]> {
-        let bytes = self.bytes(start, count, size_of::<T>().ilog2()).filter(|_| !others.contains(&self))?;
+        (!others.contains(&self)).then_some(())?;
+        let bytes = self.bytes(start, count, size_of::<T>().ilog2())?;
         // SAFETY: as in `slice`, and the caller holds no other slice of this array.
         Some(unsafe { NonNull::slice_from_raw_parts(bytes.cast(), count as usize).as_mut() })
     }

@@ -153,6 +153,7 @@ impl Runtime for Machine {
     fn can_instantiate(&self, _: ClassId) -> bool { false }
     fn mirror(&self, _: ClassId) -> Option<ObjectId> { None }
     fn system_class(&self, _: &str) -> Option<ClassId> { None }
+    fn declared_class(&self, _: MethodId, _: &[u8]) -> Option<ClassId> { None }
     fn array_of(&self, _: ClassId) -> Option<ClassId> { None }
     fn box_cache(&self, _: ClassId) -> Option<ObjectId> { None }
     fn field_offset(&self, _: ClassId, _: &[u8]) -> Option<i32> { None }

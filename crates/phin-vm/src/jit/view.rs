@@ -269,6 +269,18 @@ impl Runtime for View<'_> {
             .map(|class| self.class_id(class))
     }
 
+    fn declared_class(&self, method: MethodId, descriptor: &[u8]) -> Option<ClassId> {
+        let class = match descriptor {
+            [b'[', letter] => ClassRef::primitive_array(descriptor::Kind::of(&[*letter])),
+            [b'[', component @ ..] => return self.array_of(self.declared_class(method, component)?),
+            // No other loader may define a class of these packages.
+            [b'L', name @ .., b';'] if name.starts_with(b"java/") => LoaderRef::boot().lookup(name)?,
+            [b'L', name @ .., b';'] => method_of(method).class().loader().lookup(name)?,
+            _ => return None,
+        };
+        (!class.is_interface()).then(|| self.class_id(class))
+    }
+
     fn array_of(&self, component: ClassId) -> Option<ClassId> {
         class_of(component).known_array_class().map(|class| self.class_id(class))
     }

@@ -4,7 +4,12 @@ use super::{Builder, Built, Invocation, Member, Outcome, Path};
 use crate::ir::*;
 use crate::leaves::{arrays, integers, strings};
 use crate::runtime::{MethodId, Reason};
-use phin_abi::class;
+use phin_abi::{class, object};
+
+/// In rarer code, a copy is not worth the bytes of checks of its own.
+const COPY_FREQUENCY: f32 = 0.1;
+/// Constant text of up to this many bytes is compared in line.
+const SHORT_TEXT: i64 = 24;
 
 pub(super) fn elements_of(kinds: &[Kind]) -> u64 {
     kinds.iter().fold(0, |aliases, &kind| aliases | Alias::element(kind).bit())
@@ -14,7 +19,7 @@ impl Builder<'_> {
     pub(super) fn array_intrinsic(&mut self, member: Member, args: &[Value], ty: Ty) -> Built<Outcome> {
         let text = elements_of(&[Kind::Byte, Kind::Char]);
         let (function, written) = match (member.class, member.name, member.descriptor) {
-            (b"java/lang/System", b"arraycopy", _) => (arrays::copy as *const (), elements_of(&Kind::ALL)),
+            (b"java/lang/System", b"arraycopy", _) => return self.copy_elements(args).map(|()| Outcome::Void),
             (b"java/lang/Object", b"clone", _) => return self.clone_array(args[0]),
             (b"java/util/Arrays", b"copyOf", b"([Ljava/lang/Object;ILjava/lang/Class;)[Ljava/lang/Object;") => {
                 let zero = self.int(0);
@@ -30,7 +35,9 @@ impl Builder<'_> {
                 self.store(place, value, false);
                 return Ok(Outcome::Void);
             }
-            (b"java/lang/StringLatin1" | b"java/lang/StringUTF16", b"equals", _) => (strings::equals as *const (), 0),
+            (b"java/lang/StringLatin1" | b"java/lang/StringUTF16", b"equals", _) => {
+                return self.equal_text(args[0], args[1]).map(Outcome::Value);
+            }
             (b"java/lang/StringLatin1", b"compareTo", b"([B[B)I") => (strings::compare_latin1 as *const (), 0),
             (b"java/lang/StringLatin1", b"hashCode", _) => (strings::hash_latin1 as *const (), 0),
             (b"java/lang/StringLatin1", b"indexOfChar", b"([BIII)I") => (strings::index_of_latin1 as *const (), 0),
@@ -76,6 +83,74 @@ impl Builder<'_> {
         self.call(Callee::Direct(method), call, outcomes)
     }
 
+    /// Takes the arguments of `System.arraycopy`.
+    fn copy_elements(&mut self, args: &[Value]) -> Built {
+        let [source, from, target, to, count] = args.try_into().expect("five arguments");
+        let primitive = [source, target].into_iter().filter_map(|array| self.exact_class(array)).find_map(|class| {
+            let kind =
+                Kind::ALL.into_iter().find(|&kind| kind != Kind::Ref && self.vm.basic_array(kind) == Some(class));
+            Some((class, kind?))
+        });
+        let Some((class, kind)) = primitive.filter(|_| self.frequency() >= COPY_FREQUENCY) else {
+            let written = primitive.map_or(elements_of(&Kind::ALL), |(_, kind)| elements_of(&[kind]));
+            return self.checked_leaf(arrays::copy as *const (), written, args).map(drop);
+        };
+        let signs = [from, to].into_iter().fold(count, |signs, index| self.binary(Binary::Or, signs, index));
+        let are_natural = self.compared(Cond::Ge, signs, 0);
+        self.guard(are_natural, Reason::Exception)?;
+        for (array, start) in [(source, from), (target, to)] {
+            self.null_check(array)?;
+            let is_alike = self.is_exactly(array, class);
+            self.guard(is_alike, Reason::Exception)?;
+            let (end, length) = (self.binary(Binary::Add, start, count), self.length(array));
+            self.guard(Condition::int(Cond::BelowEq, end, length), Reason::Exception)?;
+        }
+        let has_masks = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl");
+        let is_short = self.compared(Cond::Le, count, SHORT_COPY >> kind.shift());
+        let [short, long] = if has_masks { self.split(is_short, 0.8) } else { [None, Some(self.take_path())] };
+        let (shift, mut paths) = (self.int(kind.shift().into()), Vec::new());
+        self.follow(short, &mut paths, |builder| {
+            let bytes = builder.binary(Binary::Shl, count, shift);
+            builder.append(Op::ShortCopy(kind), Ty::Void, &[source, from, target, to, bytes]);
+            Ok(())
+        })?;
+        self.follow(long, &mut paths, |builder| {
+            let args = [source, from, target, to, count, shift];
+            builder.leaf(arrays::copy_checked as *const (), elements_of(&[kind]), Ty::Void, &args);
+            Ok(())
+        })?;
+        self.merge(paths, self.scope().step)
+    }
+
+    /// Compares the arrays of two strings. Each is padded with zeros to a whole word.
+    fn equal_text(&mut self, a: Value, b: Value) -> Built<Value> {
+        [a, b].into_iter().try_for_each(|text| self.null_check(text))?;
+        let (lengths, no, mut paths) = ([a, b].map(|text| self.length(text)), self.int(0), Vec::new());
+        let known = lengths.into_iter().find_map(|length| self.graph.as_constant(length));
+        let [alike, unlike] = self.split(Condition::int(Cond::Eq, lengths[0], lengths[1]), 0.6);
+        self.follow(unlike, &mut paths, |builder| builder.complete(Some(no)))?;
+        self.follow(alike, &mut paths, |builder| {
+            let Some(length) = known.filter(|&length| length <= SHORT_TEXT) else {
+                let answer = builder.leaf(strings::equals as *const (), 0, Ty::Int, &[a, b]);
+                return builder.complete(Some(answer));
+            };
+            let mut differences = builder.graph.constant(Ty::Long, 0);
+            for offset in (0..length as i32).step_by(8).map(|offset| object::ARRAY_DATA + offset) {
+                let [a, b] = [a, b].map(|text| match builder.graph[text].op {
+                    Op::Object(_) => builder.load_immutable(text, Access::immutable(Kind::Long, offset)),
+                    _ => builder.append(Op::Load(Access::new(Kind::Long, offset, Alias::RAW)), Ty::Long, &[text]),
+                });
+                let difference = builder.binary(Binary::Xor, a, b);
+                differences = builder.binary(Binary::Or, differences, difference);
+            }
+            let is_equal = builder.compared(Cond::Eq, differences, 0);
+            let answer = builder.truth(is_equal);
+            builder.complete(Some(answer))
+        })?;
+        self.merge(paths, self.scope().step)?;
+        self.pop()
+    }
+
     fn clone_array(&mut self, array: Value) -> Built<Outcome> {
         let names_array = |class| self.vm.class_word(class, class::FLAGS) & class::FLAG_ARRAY != 0;
         if !self.vm.call_at(self.spot()).and_then(|call| call.receiver_class).is_some_and(names_array) {
@@ -103,7 +178,7 @@ impl Builder<'_> {
 
     fn new_copy(&mut self, class: Value, length: Value, source: Value, from: Value, count: Value) -> Built<Outcome> {
         let (copy, zero) = (self.new_array(class, length)?, self.int(0));
-        self.checked_leaf(arrays::copy as *const (), elements_of(&Kind::ALL), &[source, from, copy, zero, count])?;
+        self.copy_elements(&[source, from, copy, zero, count])?;
         Ok(Outcome::Value(copy))
     }
 
