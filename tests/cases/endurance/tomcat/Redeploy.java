@@ -8,8 +8,6 @@ import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.*;
-import java.util.logging.Level;
-import java.util.logging.Logger;
 import org.apache.catalina.Context;
 import org.apache.catalina.authenticator.jaspic.AuthConfigFactoryImpl;
 import org.apache.catalina.startup.Tomcat;
@@ -43,23 +41,10 @@ public class Redeploy {
     }
 
     public static void main(String[] args) {
-        try {
-            run(Integer.parseInt(args[0]));
-        } catch (Throwable e) {
-            e.printStackTrace();
-            System.exit(1);
-        }
-        System.exit(0);
+        Loopback.exitAfter(tomcat -> run(tomcat, Integer.parseInt(args[0])));
     }
 
-    static void run(int deployments) throws Exception {
-        Logger.getLogger("").setLevel(Level.OFF);
-        Tomcat tomcat = new Tomcat();
-        tomcat.setBaseDir("base");
-        tomcat.setPort(0);
-        tomcat.getConnector().setProperty("address", "127.0.0.1");
-        tomcat.setAddDefaultWebXmlToWebapp(false);
-        tomcat.start();
+    static void run(Tomcat tomcat, int deployments) throws Exception {
         for (int done = 1; done <= deployments; done++) {
             deployAndServe(tomcat);
             if (done % (deployments / 10) == 0) {

@@ -6,8 +6,6 @@ import java.util.*;
 import java.util.concurrent.*;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.locks.LockSupport;
-import java.util.logging.Level;
-import java.util.logging.Logger;
 import org.apache.catalina.Context;
 import org.apache.catalina.startup.Tomcat;
 
@@ -108,26 +106,13 @@ public class Load {
     }
 
     public static void main(String[] args) {
-        try {
-            run(Integer.parseInt(args[0]));
-        } catch (Throwable e) {
-            e.printStackTrace();
-            System.exit(1);
-        }
-        System.exit(0);
+        Loopback.exitAfter(tomcat -> run(tomcat, Integer.parseInt(args[0])));
     }
 
-    static void run(int seconds) throws Exception {
-        Logger.getLogger("").setLevel(Level.SEVERE);
-        Tomcat tomcat = new Tomcat();
-        tomcat.setBaseDir("base");
-        tomcat.setPort(0);
-        tomcat.getConnector().setProperty("address", "127.0.0.1");
-        tomcat.getConnector().setProperty("maxKeepAliveRequests", "-1");
+    static void run(Tomcat tomcat, int seconds) throws Exception {
         Context context = tomcat.addContext("", null);
         Tomcat.addServlet(context, "shop", new Shop());
         context.addServletMappingDecoded("/", "shop");
-        tomcat.start();
 
         ExecutorService pool = Executors.newFixedThreadPool(CONNECTIONS);
         List<Future<long[]>> clients = new ArrayList<>();
