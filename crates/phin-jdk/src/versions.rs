@@ -37,14 +37,18 @@ pub(crate) const JAR_VERSION_LIST: Versions = Versions::before(24);
 pub(crate) const NULL_CONCAT_PREFIX: Versions = Versions::before(22);
 /// `StringUTF16.compress` gives 0 for a wide character, rather than its index.
 pub(crate) const COMPRESS_FAILS_WITH_ZERO: Versions = Versions::before(21);
+/// Pattern switches have left preview (JEP 441).
+pub(crate) const PATTERN_SWITCHES: Versions = Versions::since(21);
 /// A lambda's class has a serial number in its name.
 pub(crate) const NUMBERED_LAMBDAS: Versions = Versions::before(21);
 /// JNI's direct buffers are constructed with an `int` capacity, not a `long`.
 pub(crate) const INT_BUFFER_CAPACITY: Versions = Versions::before(20);
 /// Reflection runs on method handles, once the VM has initialised their natives (JEP 416).
 pub(crate) const REFLECTION_ON_HANDLES: Versions = Versions::since(18);
-/// The JDKs that the boot archive, the shortcuts and all native linkers but that of lambdas are written for.
+/// The JDKs that the boot archive, most shortcuts, and all native linkers but that of lambdas are written for.
 pub(crate) const ACCELERATED: Versions = Versions::since(17);
+/// The JDKs whose open jars Rust can read, and so whose own loaders it can answer for.
+pub(crate) const LOADER_SHORTCUTS: Versions = Versions::except(11);
 /// The JDKs that need the natives in [`legacy`](crate::legacy).
 pub(crate) const LEGACY: Versions = Versions::before(17);
 /// A thread group lists its threads, so an attached thread must be added.
@@ -55,6 +59,8 @@ pub(crate) const LINKERS_TAKE_INDEX: Versions = Versions::between(11, 19);
 pub(crate) const CALL_SITES_PASS_ERRORS: Versions = Versions::since(9);
 /// The class of a capturing lambda shows reflection a factory method.
 pub(crate) const LAMBDA_FACTORIES: Versions = Versions::before(15);
+/// When JNI misses a method or an instance field, it tells the class and the descriptor besides the name.
+pub(crate) const FULL_JNI_NAMES: Versions = Versions::since(17);
 /// `JVM_LoadLibrary` is told whether to throw.
 pub(crate) const QUIET_LIBRARY_LOADING: Versions = Versions::since(17);
 /// `ClassLoader.findNative` takes the class and the method's name too, to check for native access (JEP 472).

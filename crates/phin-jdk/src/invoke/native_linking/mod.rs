@@ -11,6 +11,7 @@ mod conversions;
 mod lambda;
 mod lambda_class;
 mod record;
+mod switch;
 mod var_handle;
 
 use phin_classfile::{ClassFile, Constant, CpIndex, DynamicRef, MemberKind, ReferenceKind};
@@ -21,6 +22,7 @@ use super::types::Signature;
 
 const LAMBDA_FACTORY: &str = "java/lang/invoke/LambdaMetafactory";
 const CONCAT_FACTORY: &str = "java/lang/invoke/StringConcatFactory";
+const SWITCHES: &str = "java/lang/runtime/SwitchBootstraps";
 
 type Linker = fn(&mut Thread, &Site<'_>) -> JResult<Option<MethodRef>>;
 
@@ -35,7 +37,7 @@ macro_rules! call_site_bootstrap {
 }
 
 /// The class, name and descriptor of each bootstrap method that has a linker here.
-const LINKERS: [([&str; 3], Linker); 5] = [
+const LINKERS: [([&str; 3], Linker); 7] = [
     (
         [
             LAMBDA_FACTORY,
@@ -61,6 +63,8 @@ const LINKERS: [([&str; 3], Linker); 5] = [
         ],
         record::link,
     ),
+    ([SWITCHES, "typeSwitch", call_site_bootstrap!("[Ljava/lang/Object;")], switch::link_on_type),
+    ([SWITCHES, "enumSwitch", call_site_bootstrap!("[Ljava/lang/Object;")], switch::link_on_enum),
 ];
 
 /// A call site whose bootstrap method and type are resolved, but not yet its static arguments.
