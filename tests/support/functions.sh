@@ -1,6 +1,16 @@
 # shellcheck shell=bash
 # Functions that every case.sh may use, or replace with its own.
 
+# JDK 8's javac does not make the folder that -d names.
+javac() {
+    local word previous=
+    for word in "$@"; do
+        [[ $previous != -d ]] || mkdir -p "$word"
+        previous=$word
+    done
+    command javac "$@"
+}
+
 # Writes standard input to the file $1, making its folder.
 src() {
     mkdir -p "$(dirname "$1")"

@@ -35,11 +35,10 @@ impl Host for Jdk {
     }
 
     fn replaces_methods_of(&self, class_name: &[u8]) -> bool {
-        shortcuts::natives_of(class_name).or_else(|| legacy::replaced_in(class_name)).is_some()
+        shortcuts::natives_of(modern_name(class_name)).or_else(|| legacy::replaced_in(class_name)).is_some()
     }
 
     fn call_native(&self, t: &mut Thread, method: MethodRef, arguments: &Arguments<'_>) -> JResult<u64> {
-        system::opened_files::note_call(t, method, arguments);
         jni::call_native(t, method, arguments)
     }
 

@@ -7,6 +7,8 @@ use crate::{Assertions, LogOutput, Switches};
 
 #[derive(Clone, Debug)]
 pub struct Options {
+    /// That of the JDK which the command line was read for.
+    pub feature_version: u32,
     /// The launcher's part, which the VM does not need.
     pub launch: Launch,
     /// System properties, each name once, in the platform's encoding. They override the VM's own (`java.home`,
@@ -46,6 +48,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Options {
         Options {
+            feature_version: 17,
             launch: Launch::default(),
             properties: Vec::new(),
             input_arguments: Vec::new(),
@@ -171,9 +174,9 @@ pub enum Action {
         arguments: Vec<OsString>,
     },
     Version(Stream),
-    /// `-fullversion`, which needs no VM.
+    /// `-fullversion`.
     FullVersion(Stream),
-    /// `-Xinternalversion`, which needs no VM.
+    /// `-Xinternalversion`.
     InternalVersion,
     Help(Stream),
     ExtraHelp(Stream),

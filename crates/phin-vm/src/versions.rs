@@ -13,25 +13,32 @@ use crate::{ClassRef, Handle, KnownField, Obj, Reference, Thread, Thrown, errors
 pub struct Versions {
     first: u32,
     end: u32,
+    /// One in between that does not have it.
+    gap: Option<u32>,
 }
 
 impl Versions {
     pub const fn since(first: u32) -> Versions {
-        Versions { first, end: u32::MAX }
+        Versions::between(first, u32::MAX)
     }
 
     pub const fn before(end: u32) -> Versions {
-        Versions { first: 0, end }
+        Versions::between(0, end)
     }
 
     pub const fn between(first: u32, end: u32) -> Versions {
-        Versions { first, end }
+        Versions { first, end, gap: None }
+    }
+
+    pub const fn except(gap: u32) -> Versions {
+        Versions { gap: Some(gap), ..Versions::since(0) }
     }
 
     /// Whether the running JDK is one of them.
     #[inline]
     pub fn apply(self) -> bool {
-        (self.first..self.end).contains(&vm().jdk.feature_version())
+        let version = vm().jdk.feature_version();
+        (self.first..self.end).contains(&version) && self.gap != Some(version)
     }
 }
 
@@ -49,6 +56,8 @@ pub(crate) const MIRROR_MODIFIERS: Versions = Versions::since(25);
 pub(crate) const MONITORS_UNMOUNT: Versions = Versions::since(24);
 /// `Unsafe.defineAnonymousClass` makes the hidden classes. They act with their host's rights, and are not verified.
 pub(crate) const ANONYMOUS_CLASSES: Versions = Versions::before(15);
+/// Reflection can read a loader's own list of its classes, so the VM must keep it.
+pub(crate) const VISIBLE_CLASS_LISTS: Versions = Versions::before(12);
 /// A later use of a class or constant that has failed gets the first failure's cause too.
 pub(crate) const REMEMBERED_CAUSES: Versions = Versions::since(17);
 /// Waiting or notifying without the lock is explained in a message.
@@ -78,6 +87,11 @@ const NAMES_IN_8: &[(&str, &str)] = &[
     ("jdk/internal/agent/Agent", "sun/management/Agent"),
     ("jdk/internal/loader/ClassLoaders$AppClassLoader", "sun/misc/Launcher$AppClassLoader"),
     ("jdk/internal/loader/ClassLoaders$PlatformClassLoader", "sun/misc/Launcher$ExtClassLoader"),
+    ("jdk/internal/loader/URLClassPath", "sun/misc/URLClassPath"),
+    ("jdk/internal/loader/URLClassPath$Loader", "sun/misc/URLClassPath$Loader"),
+    ("jdk/internal/loader/URLClassPath$FileLoader", "sun/misc/URLClassPath$FileLoader"),
+    ("jdk/internal/loader/URLClassPath$JarLoader", "sun/misc/URLClassPath$JarLoader"),
+    ("jdk/internal/loader/URLClassPath$JarLoader$2", "sun/misc/URLClassPath$JarLoader$2"),
     ("jdk/internal/reflect/Reflection", "sun/reflect/Reflection"),
     ("jdk/internal/reflect/ConstantPool", "sun/reflect/ConstantPool"),
     ("jdk/internal/reflect/DelegatingClassLoader", "sun/reflect/DelegatingClassLoader"),
@@ -120,6 +134,11 @@ pub fn modern_name(running: &[u8]) -> &[u8] {
 pub(crate) fn running_descriptor(modern: &str) -> Cow<'_, str> {
     let rows = NAMES_IN_8.iter().filter(|row| !MODULES.apply() && modern.contains(row.0));
     rows.fold(modern.into(), |descriptor, row| descriptor.replace(row.0, row.1).into())
+}
+
+/// What tells a hidden class from others of its name.
+pub(crate) fn hidden_suffix(address: u32) -> String {
+    if MODULES.apply() { format!("+{address:#018x}") } else { format!("+{address}") }
 }
 
 /// A method as messages name it: `'void a.B.m(int)'`, or on JDK 8 `a.B.m(I)V`.

@@ -1,3 +1,4 @@
+// jdk: 17+
 import java.lang.invoke.*;
 import java.math.BigInteger;
 import java.security.MessageDigest;

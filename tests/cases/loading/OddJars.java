@@ -1,4 +1,5 @@
 // Jars with unusual or damaged entries, read through a plain URLClassLoader and through a subclass.
+// jdk: 11+
 import java.io.*;
 import java.net.*;
 import java.nio.charset.StandardCharsets;

@@ -1,4 +1,5 @@
 // Inflater, CRC32 and Adler32: counts, checksums, dictionaries and error messages, however the bytes are divided.
+// jdk: 11+
 import java.io.*;
 import java.nio.ByteBuffer;
 import java.util.*;

@@ -1,4 +1,5 @@
 // The loops inside String at their edges, before any of them is hot, and again once an error has been thrown in one.
+// jdk: 11+
 import java.nio.charset.StandardCharsets;
 import java.util.*;
 import java.util.concurrent.Callable;

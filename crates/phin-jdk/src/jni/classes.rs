@@ -99,6 +99,7 @@ jni! {
         t.initialise(class)?;
         let message = match find_method(class, name, descriptor) {
             Some(method) if method.flags().is_static() == STATIC => return Ok(MethodId::of(method)),
+            _ if !crate::versions::FULL_JNI_NAMES.apply() => name.to_vec(),
             None if !is_known_name(t, class, name) => name.to_vec(),
             _ => [if STATIC { b"static " } else { &b""[..] }, &class.descriptor(), b".", name, descriptor].concat(),
         };

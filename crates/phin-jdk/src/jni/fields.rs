@@ -55,7 +55,7 @@ jni! {
         t.initialise(class)?;
         find_field(class, name, descriptor, STATIC).map(FieldId::of).ok_or_else(|| {
             let [name, descriptor] = [name, descriptor].map(mutf8::to_string_lossy);
-            t.throw(errors::NO_SUCH_FIELD, if STATIC { name.into() } else { format!("{class:?}.{name} {descriptor}") })
+            t.throw(errors::NO_SUCH_FIELD, if STATIC || !crate::versions::FULL_JNI_NAMES.apply() { name.into() } else { format!("{class:?}.{name} {descriptor}") })
         })
     }
 

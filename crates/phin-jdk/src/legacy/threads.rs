@@ -1,14 +1,15 @@
-//! Interruption where the library leaves the flag to the VM.
+//! Interruption where the library leaves the flag to the VM, and counting frames.
 
+use phin_vm::continuation::activations_in;
 use phin_vm::execution::NativeTable;
-use phin_vm::{JResult, KnownField, Obj, Thread, errors, natives, vm};
+use phin_vm::{Handle, JResult, KnownField, Obj, Thread, natives, vm};
 
 static INTERRUPTED: KnownField<u8> = KnownField::new("java/lang/Thread", "interrupted");
 
 pub(super) static NATIVES: NativeTable = natives! { "java/lang/Thread";
     leaf "interrupt0" "()V" => interrupt;
     leaf "isInterrupted" "(Z)Z" => is_interrupted;
-    entry "countStackFrames" "()I" => refuse_count;
+    entry "countStackFrames" "()I" => count_frames;
 };
 
 fn interrupt(thread: Obj<'_>) {
@@ -26,6 +27,13 @@ fn is_interrupted(thread: Obj<'_>, clear: bool) -> bool {
     is_set
 }
 
-fn refuse_count(t: &mut Thread) -> JResult<i32> {
-    Err(t.throw(errors::UNSUPPORTED_OPERATION, "phin does not support Thread.countStackFrames"))
+fn count_frames(t: &mut Thread, thread: Handle) -> JResult<i32> {
+    let count = t.stop_the_world(|t, world| match vm().threads.record_of(t.get(thread)) {
+        None => Some(0),
+        Some(record) => record.is_suspended().then(|| {
+            let frames = activations_in(record.frames(world));
+            frames.iter().filter(|frame| !frame.method.flags().is_native()).count() as i32
+        }),
+    });
+    count.ok_or_else(|| t.throw("java/lang/IllegalThreadStateException", "this thread is not suspended"))
 }

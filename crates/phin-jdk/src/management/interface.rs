@@ -74,7 +74,7 @@ extern "C" fn JVM_GetManagement(version: i32) -> *const Function {
         match crate::versions::management_version() {
             VERSION_1 => {
                 let [arguments, dump] = *row![get_input_arguments, dump_whole_threads];
-                functions[1] = FUNCTIONS[ALLOCATED];
+                functions[..2].copy_from_slice(&[FUNCTIONS[TOTAL_ALLOCATED], FUNCTIONS[ALLOCATED]]);
                 functions[DUMP_THREADS - 1..=DUMP_THREADS].copy_from_slice(&[FUNCTIONS[DUMP_THREADS], dump]);
                 functions.remove(ALLOCATED);
                 functions.splice(THREAD_INFO..=THREAD_INFO, [FUNCTIONS[0], FUNCTIONS[THREAD_INFO], arguments]);
@@ -97,7 +97,9 @@ extern "C" fn get_version(_: Env) -> i32 {
 }
 
 extern "C" fn get_optional_support(_: Env, features: &mut std::mem::MaybeUninit<u32>) -> i32 {
-    features.write(ALL_OPTIONAL_FEATURES);
+    // Version 1 has one more, for the boot class path.
+    let is_first = crate::versions::management_version() == VERSION_1;
+    features.write(if is_first { ALL_OPTIONAL_FEATURES << 1 | 1 } else { ALL_OPTIONAL_FEATURES });
     0
 }
 

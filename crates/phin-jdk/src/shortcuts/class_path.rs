@@ -7,9 +7,11 @@ use std::path::PathBuf;
 
 use phin_classfile::descriptor::Kind;
 use phin_vm::execution::NativeTable;
-use phin_vm::{Handle, JResult, KnownField, KnownMethod, Obj, Reference, Thread, natives};
+use phin_vm::versions::modern_name;
+use phin_vm::{Handle, JResult, KnownField, KnownMethod, Reference, Thread, natives};
 
-use super::Search;
+use super::{Search, latin1, native_jar};
+use crate::versions::{JAR_INDEXES, MODULES};
 use crate::zip::{EntryName, JarEntry, OpenJar};
 
 const CLASS_PATH: &str = "jdk/internal/loader/URLClassPath";
@@ -17,16 +19,19 @@ const JAR_LOADER: &str = "jdk/internal/loader/URLClassPath$JarLoader";
 const FOLDER_LOADER: &str = "jdk/internal/loader/URLClassPath$FileLoader";
 static OPENED: KnownField<Reference> = KnownField::new(CLASS_PATH, "loaders");
 static UNOPENED: KnownField<Reference> = KnownField::new(CLASS_PATH, "unopenedUrls");
+static UNOPENED_STACK: KnownField<Reference> = KnownField::new(CLASS_PATH, "urls");
 static IS_CLOSED: KnownField<u8> = KnownField::new(CLASS_PATH, "closed");
 static BASE_URL: KnownField<Reference> = KnownField::new("jdk/internal/loader/URLClassPath$Loader", "base");
 static FOLDER: KnownField<Reference> = KnownField::new(FOLDER_LOADER, "dir");
 static JAR: KnownField<Reference> = KnownField::new(JAR_LOADER, "jar");
 static JAR_URL: KnownField<Reference> = KnownField::new(JAR_LOADER, "csu");
 static JAR_INDEX: KnownField<Reference> = KnownField::new(JAR_LOADER, "index");
+static META_INDEX: KnownField<Reference> = KnownField::new(JAR_LOADER, "metaIndex");
 static HANDLER: KnownField<Reference> = KnownField::new("java/net/URL", "handler");
 static FILE_PATH: KnownField<Reference> = KnownField::new("java/io/File", "path");
 static LIST_ELEMENTS: KnownField<Reference> = KnownField::new("java/util/ArrayList", "elementData");
 static LIST_SIZE: KnownField<i32> = KnownField::new("java/util/ArrayList", "size");
+static STACK_SIZE: KnownField<i32> = KnownField::new("java/util/Vector", "elementCount");
 static QUEUE_HEAD: KnownField<i32> = KnownField::new("java/util/ArrayDeque", "head");
 static QUEUE_TAIL: KnownField<i32> = KnownField::new("java/util/ArrayDeque", "tail");
 
@@ -45,19 +50,21 @@ pub(super) static JAR_RESOURCE: NativeTable = natives! { RESOURCE;
 pub(super) struct Resource {
     /// The `URL` of the folder or jar.
     pub location: Handle,
-    contents: Contents,
+    pub contents: Contents,
 }
 
-enum Contents {
+pub(super) enum Contents {
     File(PathBuf),
     Entry(Handle, JarEntry),
+    Read(Cow<'static, [u8]>),
 }
 
-impl Resource {
-    pub(super) fn read(&self, t: &mut Thread) -> JResult<Option<Cow<'static, [u8]>>> {
-        match &self.contents {
+impl Contents {
+    pub(super) fn read(self, t: &mut Thread) -> JResult<Option<Cow<'static, [u8]>>> {
+        match self {
             Contents::File(path) => Ok(t.blocking(|| std::fs::read(path)).ok().map(Cow::Owned)),
-            Contents::Entry(jar, entry) => entry.read(t, *jar),
+            Contents::Entry(jar, entry) => entry.read(t, jar),
+            Contents::Read(bytes) => Ok(Some(bytes)),
         }
     }
 }
@@ -74,8 +81,8 @@ fn search_locked(t: &mut Thread, class_path: Handle, name: &EntryName) -> Search
         let entry = t.get(class_path).reference(&OPENED).reference(&LIST_ELEMENTS).element(index).non_null()?;
         // A program's own URL handler would be called for each resource.
         entry.reference(&BASE_URL).reference(&HANDLER).non_null()?.class().loader().is_boot().then_some(())?;
-        let found = match entry.class().name() {
-            class if class == JAR_LOADER.as_bytes() => search_jar(t, entry, name),
+        let found = match modern_name(entry.class().name()) {
+            class if class == JAR_LOADER.as_bytes() => search_jar(t, t.handle(entry), name),
             class if class == FOLDER_LOADER.as_bytes() => search_folder(t, t.handle(entry), name),
             _ => None,
         }?;
@@ -83,18 +90,30 @@ fn search_locked(t: &mut Thread, class_path: Handle, name: &EntryName) -> Search
             return Some(found);
         }
     }
+    if !MODULES.apply() {
+        return (t.get(class_path).reference(&UNOPENED_STACK).get(&STACK_SIZE) == 0).then_some(None);
+    }
     let unopened = t.get(class_path).reference(&UNOPENED);
     (unopened.get(&QUEUE_HEAD) == unopened.get(&QUEUE_TAIL)).then_some(None)
 }
 
-fn search_jar(t: &Thread, entry: Obj<'_>, name: &EntryName) -> Search<Resource> {
-    let jar = entry.reference(&JAR);
-    let Some(found) = OpenJar::of(jar)?.search(name)? else {
+fn search_jar(t: &mut Thread, entry: Handle, name: &EntryName) -> Search<Resource> {
+    let index = if MODULES.apply() { None } else { t.get(entry).reference(&META_INDEX).non_null() };
+    if index.is_some_and(|index| native_jar::is_ruled_out(index, name)) {
+        return Some(None);
+    }
+    let Some(contents) = find_entry(t, t.handle(t.get(entry).reference(&JAR)), name)? else {
         // An index may lead on to other jars.
-        return (!crate::versions::JAR_INDEXES.apply() || entry.reference(&JAR_INDEX).is_null()).then_some(None);
+        return (!JAR_INDEXES.apply() || t.get(entry).reference(&JAR_INDEX).is_null()).then_some(None);
     };
-    let contents = Contents::Entry(t.handle(jar), found);
-    Some(Some(Resource { location: t.handle(entry.reference(&JAR_URL)), contents }))
+    Some(Some(Resource { location: t.handle(t.get(entry).reference(&JAR_URL)), contents }))
+}
+
+fn find_entry(t: &mut Thread, jar: Handle, name: &EntryName) -> Search<Contents> {
+    Some(match MODULES.apply() {
+        true => OpenJar::of(t.get(jar))?.search(name)?.map(|found| Contents::Entry(jar, found)),
+        false => native_jar::read(t, jar, name).map_err(|thrown| t.catch(thrown)).ok()??.map(Contents::Read),
+    })
 }
 
 fn search_folder(t: &mut Thread, entry: Handle, name: &EntryName) -> Search<Resource> {
@@ -117,9 +136,9 @@ fn search_folder(t: &mut Thread, entry: Handle, name: &EntryName) -> Search<Reso
 fn open_resource(t: &mut Thread, resource: Handle) -> JResult<Handle> {
     let jar = t.handle(t.get(resource).reference(&RESOURCE_LOADER).reference(&JAR));
     let entry = t.handle(t.get(resource).reference(&RESOURCE_ENTRY));
-    let name = t.get(entry).reference(&ENTRY_NAME).latin1().and_then(|name| EntryName::new(name.to_vec()));
-    let found = name.and_then(|name| OpenJar::of(t.get(jar))?.search(&name)?);
-    match found.map_or(Ok(None), |found| found.read(t, jar))? {
+    let name = latin1(t.get(entry).reference(&ENTRY_NAME)).and_then(|name| EntryName::new(name.to_vec()));
+    let found = name.and_then(|name| find_entry(t, jar, &name)?);
+    match found.map_or(Ok(None), |found| found.read(t))? {
         Some(bytes) => {
             let bytes = t.new_array_of(Kind::Byte, &bytes)?;
             NEW_STREAM.construct(t, &[bytes.into()])

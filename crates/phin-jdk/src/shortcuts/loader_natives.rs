@@ -4,11 +4,9 @@
 use phin_vm::execution::{Arguments, FromWord, IntoWord, Native, NativeTable};
 use phin_vm::loading::{Definition, Source};
 use phin_vm::{ClassRef, Handle, JResult, KnownMethod, LoaderRef, Thread};
-use smallvec::SmallVec;
 
+use super::Name;
 use crate::{jni, reflect};
-
-type Name = SmallVec<[u8; 128]>;
 
 /// Makes a table of functions that give `None`, before anything may collect, to have JNI called instead.
 macro_rules! before_jni {
@@ -32,6 +30,8 @@ pub(super) static CLASS_LOADER: NativeTable = before_jni! { "java/lang/ClassLoad
     "defineClass1"
         "(Ljava/lang/ClassLoader;Ljava/lang/String;[BIILjava/security/ProtectionDomain;Ljava/lang/String;)Ljava/lang/Class;"
         => define;
+    // JDK 8's loader is the receiver, so the arguments are the same.
+    "defineClass1" "(Ljava/lang/String;[BIILjava/security/ProtectionDomain;Ljava/lang/String;)Ljava/lang/Class;" => define;
 };
 
 type Answer = Option<JResult<Option<ClassRef>>>;
@@ -42,7 +42,7 @@ fn argument<T: FromWord>(t: &Thread, arguments: &Arguments<'_>, index: usize) ->
 
 /// The internal form of a dotted name, if all its parts are ASCII identifiers.
 fn ordinary_name(t: &Thread, dotted: Handle) -> Option<Name> {
-    let mut name = Name::from_slice(t.get(dotted).non_null()?.latin1()?);
+    let mut name = super::latin1(t.get(dotted).non_null()?)?;
     let mut part_is_empty = true;
     for byte in &mut name {
         match *byte {
@@ -62,7 +62,8 @@ fn for_name(t: &mut Thread, arguments: &Arguments<'_>) -> Answer {
 }
 
 fn find_boot_class(t: &mut Thread, arguments: &Arguments<'_>) -> Answer {
-    let name = ordinary_name(t, argument(t, arguments, 0))?;
+    // Before JDK 17 there is a receiver too.
+    let name = ordinary_name(t, argument(t, arguments, arguments.count() - 1))?;
     Some(t.find_class(LoaderRef::boot(), &name))
 }
 

@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 
 use super::{are_enabled, class_path};
 use crate::reflect::has_security_manager;
+use crate::versions::{LOADER_SHORTCUTS, MODULES};
 use crate::zip::EntryName;
 
 const CLASS_LOADER: &str = "java/lang/ClassLoader";
@@ -51,12 +52,13 @@ fn lineage(t: &Thread, mut loader: LoaderRef) -> Option<Lineage> {
     }
     lineage.push(loader);
     lineage.reverse();
-    (are_enabled() && !has_security_manager(t) && !crate::instrument::has_agents()).then_some(lineage)
+    (LOADER_SHORTCUTS.apply() && are_enabled() && !has_security_manager(t) && !crate::instrument::has_agents())
+        .then_some(lineage)
 }
 
-/// Null for the platform loader.
+/// Null for the platform loader of a JDK with modules.
 fn class_path_of(t: &Thread, loader: LoaderRef) -> Obj<'_> {
-    loader.object(t).reference(if loader.is_built_in() { &BUILT_IN_PATH } else { &URL_PATH })
+    loader.object(t).reference(if loader.is_built_in() && MODULES.apply() { &BUILT_IN_PATH } else { &URL_PATH })
 }
 
 /// Whether the name means the same as a class's, a file's and a URL's.
@@ -73,7 +75,12 @@ pub(crate) fn load_class(t: &mut Thread, loader: LoaderRef, name: &[u8]) -> JRes
     let in_module = |package: &&Arc<Package>| package.module().is_some_and(|module| module.loader().is_built_in());
     let owner = packages.iter().flatten().find(in_module);
     let owning_loader = owner.and_then(|package| package.module()).map(|module| module.loader());
-    if owner.is_none() && packages.iter().flatten().all(|package| package.precedent.lock().is_none()) {
+    // Without modules, a class of the boot loader gets there through all the others.
+    let may_be_boot_class = !MODULES.apply() && packages[0].is_some();
+    if owner.is_none()
+        && !may_be_boot_class
+        && packages.iter().flatten().all(|package| package.precedent.lock().is_none())
+    {
         return Ok(None);
     }
     // Each loader first looks among the classes that it has, and only then asks its parent.
@@ -82,6 +89,9 @@ pub(crate) fn load_class(t: &mut Thread, loader: LoaderRef, name: &[u8]) -> JRes
         .rev()
         .filter(|other| owner.is_none() || !other.is_privileged() || Some(**other) == owning_loader);
     if let Some(class) = consulted.copied().find_map(|loader| loader.lookup(name)) {
+        return Ok(Some(class));
+    }
+    if may_be_boot_class && let Some(class) = t.find_class(LoaderRef::boot(), name)? {
         return Ok(Some(class));
     }
     let found = match owner {
@@ -123,7 +133,7 @@ fn find_on_class_paths(
         if location != t.get(resource.location) {
             break;
         }
-        return Ok(resource.read(t)?.map(|bytes| Found { loader, package, precedent, bytes }));
+        return Ok(resource.contents.read(t)?.map(|bytes| Found { loader, package, precedent, bytes }));
     }
     Ok(None)
 }

@@ -17,8 +17,10 @@ pub fn serve_vm(options: &Options, library_folder: &Path) -> ! {
     preload(library_folder, "libjava.so");
     machine::processors();
     set_locale();
-    // `ZipFile` asks the file system provider for a jar's attributes.
-    if options.property("java.class.path").is_some_and(|path| path.to_string_lossy().contains(".jar")) {
+    // JDK 8 always starts with both. Later, `ZipFile` asks the file system provider for a jar's attributes.
+    if options.feature_version <= 8 {
+        ["libzip.so", "libnio.so"].into_iter().for_each(|name| preload(library_folder, name));
+    } else if options.property("java.class.path").is_some_and(|path| path.to_string_lossy().contains(".jar")) {
         preload(library_folder, "libnio.so");
     }
     let (mut dispatcher, mut patience) = (signals::Dispatcher::default(), Some(dormant::LONGEST_SLEEP));

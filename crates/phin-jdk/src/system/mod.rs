@@ -8,7 +8,7 @@ mod first_thread;
 mod lifecycle;
 mod machine;
 mod objects;
-pub(crate) mod opened_files;
+mod opened_files;
 mod properties;
 mod runtime;
 mod signals;
@@ -46,4 +46,7 @@ pub(crate) static NATIVES: &[&NativeTable] = &[
     &unsafe_classes::UNSAFE,
     &unsafe_access::SCOPED_MEMORY,
     &archive::CDS,
+    &opened_files::STREAM,
+    &opened_files::FILE,
+    &opened_files::CHANNEL,
 ];

@@ -32,8 +32,8 @@ pub(super) static THREAD: NativeTable = natives! { "java/lang/Thread";
     leaf "setPriority0" "(I)V" => |thread: Obj<'_>, priority: i32| PRIORITY.assign(thread, priority);
     entry "setNativeName" "(Ljava/lang/String;)V" => set_native_name;
     entry "stop0" "(Ljava/lang/Object;)V" => stop;
-    entry "suspend0" "()V" => suspend_or_resume;
-    entry "resume0" "()V" => suspend_or_resume;
+    entry "suspend0" "()V" => suspend;
+    leaf "resume0" "()V" => |thread: Obj<'_>| vm().threads.record_of(thread).into_iter().for_each(|record| record.set_suspended(false));
     entry "getThreads" "()[Ljava/lang/Thread;" => all_threads;
     entry "dumpThreads" "([Ljava/lang/Thread;)[[Ljava/lang/StackTraceElement;" => dump_threads;
 };
@@ -53,7 +53,8 @@ pub(super) fn timeout(t: &mut Thread, millis: i64) -> JResult<Duration> {
 fn sleep(t: &mut Thread, millis: i64) -> JResult<()> {
     let duration = timeout(t, millis)?;
     t.sleep(duration)?;
-    if millis == 0 { yield_now(t) } else { Ok(()) }
+    // The thread may have been suspended meanwhile.
+    if millis == 0 { yield_now(t) } else { t.poll() }
 }
 
 fn sleep_nanos(t: &mut Thread, nanos: i64) -> JResult<()> {
@@ -85,8 +86,11 @@ fn stop(t: &mut Thread, thread: Handle, exception: Handle) -> JResult<()> {
     Ok(())
 }
 
-fn suspend_or_resume(t: &mut Thread, _: Handle) -> JResult<()> {
-    Err(t.throw(errors::UNSUPPORTED_OPERATION, "phin does not support Thread.suspend and Thread.resume"))
+/// By the time that the world has stopped once, a thread that was running Java code has seen the request.
+fn suspend(t: &mut Thread, thread: Handle) -> JResult<()> {
+    vm().threads.record_of(t.get(thread)).inspect(|record| record.set_suspended(true));
+    t.stop_the_world(|_, _| ());
+    t.poll()
 }
 
 /// The records of the `java.lang.Thread`s that are alive.

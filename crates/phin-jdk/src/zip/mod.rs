@@ -11,6 +11,7 @@ mod stream;
 pub(crate) use open_jar::{EntryName, JarEntry, OpenJar};
 use phin_vm::execution::NativeTable;
 use phin_vm::{JResult, KnownClass, KnownMethod, Thread, natives};
+pub(crate) use stream::inflate_whole;
 
 static DEFLATER: KnownClass = KnownClass::new("java/util/zip/Deflater");
 static LOAD_LIBRARY: KnownMethod =

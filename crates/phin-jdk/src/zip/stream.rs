@@ -174,7 +174,7 @@ fn zlib_wording(message: &'static str) -> &'static str {
 }
 
 /// Inflates an archive's entry. `None` means that `input` is not exactly one raw stream of `size` bytes.
-pub(super) fn inflate_whole(input: &[u8], size: usize) -> Option<std::borrow::Cow<'static, [u8]>> {
+pub(crate) fn inflate_whole(input: &[u8], size: usize) -> Option<std::borrow::Cow<'static, [u8]>> {
     thread_local!(static DECODER: RefCell<Inflate> = RefCell::new(Inflate::new(false, WINDOW_BITS)));
     if let Some(output) = vm().cache.inflated(input) {
         return (output.len() == size).then_some(output.into());

@@ -92,6 +92,7 @@ impl Value {
                 "acting on errors, except by -XX:+ExitOnOutOfMemoryError"
             }
             ("PrintFlagsFinal" | "PrintFlagsInitial" | "PrintFlagsRanges", true) => "listing HotSpot's flags",
+            ("UseContainerSupport", false) => "ignoring a container's limits",
             ("DumpSharedSpaces" | "PrintSharedArchiveAndExit", true) => "class data sharing archives",
             ("AllowParallelDefineClass" | "AlwaysLockClassLoader" | "RelaxAccessControlCheck", true)
             | ("PreserveAllAnnotations", true)

@@ -29,7 +29,7 @@ pub(crate) fn parse(
     report: &mut Report,
 ) -> Result<Options, Refused> {
     let all = sources::gather(command_line, environment, report)?;
-    let options = Options { launch, ..Options::default() };
+    let options = Options { feature_version: release.0, launch, ..Options::default() };
     let mut parser =
         Parser { release, options, properties: Properties::new(release), flags: FlagState::new(&all), report };
     for option in &all {

@@ -163,7 +163,7 @@ impl Class {
             secondaries.iter().filter(|&&other| other != class).fold(self.own_bit, |bits, c| bits | c.own_bit);
         (self.secondaries, self.secondary_count) = (address + size_of::<Class>() as u32, secondaries.len() as u32);
         if self.is_hidden() {
-            self.name = [&self.name, format!("+{address:#018x}").as_bytes()].concat().into();
+            self.name = [&self.name, crate::versions::hidden_suffix(address).as_bytes()].concat().into();
         }
         unit.charge(size + self.file.as_ref().map_or(0, |file| file.bytes().len()));
         // SAFETY: the unit has just handed out room for the vtable, the record, and the list with its zero at the end.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use phin_classfile::descriptor::external_name;
-use phin_classfile::{ClassFile, ParseOptions};
+use phin_classfile::{ClassFile, FormatError, ParseOptions};
 use phin_link::LinkProblem;
 use phin_options::Verify;
 
@@ -14,10 +14,11 @@ use super::modules::package_name;
 use super::{InProgress, LoaderRef};
 use crate::class::{Blueprint, Transformed};
 use crate::observer::{Activity, Step};
-use crate::versions::MODULES;
-use crate::{ClassRef, Event, Handle, JResult, KnownField, Reference, Thread, errors, vm};
+use crate::versions::{MODULES, VISIBLE_CLASS_LISTS};
+use crate::{ClassRef, Event, Handle, JResult, KnownField, KnownMethod, Reference, Thread, Thrown, errors, vm};
 
 static CLASS_DATA: KnownField<Reference> = KnownField::new("java/lang/Class", "classData");
+static ADD_CLASS: KnownMethod = KnownMethod::new("java/lang/ClassLoader", "addClass", "(Ljava/lang/Class;)V");
 
 /// Where a class's bytes came from.
 #[derive(Clone, Copy, Debug)]
@@ -102,8 +103,10 @@ impl Thread {
                 (ClassFile::parse(bytes, &ParseOptions { trusted: false, ..options }).map(|file| (file, None)), base)
             }
         };
-        let (file, cache_key) = parsed.map_err(|error| self.throw(error.kind.class_name(), error.message))?;
+        let (file, cache_key) = parsed.map_err(|error| self.refuse_format(loader, hidden.is_some(), error))?;
         let name: Box<[u8]> = name.unwrap_or(file.name()).into();
+        let (superclass, interfaces) =
+            self.load_supertypes(loader, &name, hidden.is_some(), file.interfaces(), file.super_name())?;
         // JDK 8 gives anonymous classes of any loader such names.
         let may_extend_java =
             if MODULES.apply() { loader.is_privileged() } else { loader.is_boot() || hidden.is_some() };
@@ -117,13 +120,6 @@ impl Thread {
             };
             return Err(self.throw(errors::SECURITY, message));
         }
-        let (superclass, interfaces) = match hidden {
-            Some(_) => self.load_supertypes(loader, &name, &file)?,
-            None => {
-                let step = InProgress { loader, supertypes: true, name: name.clone() };
-                self.once_at_a_time(step, |t| t.load_supertypes(loader, &name, &file))?
-            }
-        };
         if let Some(existing) = loader.lookup(&name).filter(|existing| hidden.is_none() && existing.loader() == loader)
         {
             let raced = loader.is_boot() && matches!(source, Source::Image(_) | Source::BootPath(_));
@@ -163,6 +159,9 @@ impl Thread {
             if recorded != class {
                 return Ok(recorded);
             }
+            if !loader.is_boot() && VISIBLE_CLASS_LISTS.apply() {
+                ADD_CLASS.call(self, &[self.handle(loader.object(self)).into(), self.mirror(class).into()])?;
+            }
         }
         vm().loaders.loaded.fetch_add(1, Relaxed);
         vm().report(Event::ClassLoaded { class, source });
@@ -170,22 +169,42 @@ impl Thread {
         Ok(class)
     }
 
+    /// The interfaces that a malformed file names before its fault are loaded first, as in HotSpot.
+    #[cold]
+    fn refuse_format(&mut self, loader: LoaderRef, is_hidden: bool, error: FormatError) -> Thrown {
+        let interfaces = error.interfaces.iter().map(Vec::as_slice);
+        if !error.interfaces.is_empty()
+            && let Err(thrown) = self.load_supertypes(loader, &error.class_name, is_hidden, interfaces, None)
+        {
+            return thrown;
+        }
+        self.throw(error.kind.class_name(), error.message)
+    }
+
     /// Superinterfaces come first, as in HotSpot.
-    fn load_supertypes(
+    fn load_supertypes<'a>(
         &mut self,
         loader: LoaderRef,
         name: &[u8],
-        file: &ClassFile,
+        is_hidden: bool,
+        interfaces: impl Iterator<Item = &'a [u8]>,
+        superclass: Option<&[u8]>,
     ) -> JResult<(Option<ClassRef>, Box<[ClassRef]>)> {
-        let interfaces = file.interfaces().map(|interface| {
-            let interface = self.load_class(loader, interface)?;
-            self.obey(phin_link::check_superinterface_kind(name, interface)).map(|()| interface)
-        });
-        let interfaces = interfaces.collect::<JResult<_>>()?;
-        let superclass = file.super_name().map(|superclass| {
-            let superclass = self.load_class(loader, superclass)?;
-            self.obey(phin_link::check_superclass_kind(name, superclass)).map(|()| superclass)
-        });
-        Ok((superclass.transpose()?, interfaces))
+        let load = |t: &mut Thread| {
+            let interfaces = interfaces.map(|interface| {
+                let interface = t.load_class(loader, interface)?;
+                t.obey(phin_link::check_superinterface_kind(name, interface)).map(|()| interface)
+            });
+            let interfaces = interfaces.collect::<JResult<_>>()?;
+            let superclass = superclass.map(|superclass| {
+                let superclass = t.load_class(loader, superclass)?;
+                t.obey(phin_link::check_superclass_kind(name, superclass)).map(|()| superclass)
+            });
+            Ok((superclass.transpose()?, interfaces))
+        };
+        match is_hidden {
+            true => load(self),
+            false => self.once_at_a_time(InProgress { loader, supertypes: true, name: name.into() }, load),
+        }
     }
 }

@@ -135,7 +135,9 @@ impl Thread {
         let mut detached = self.record.detached_locks.borrow_mut();
         let Some(index) = detached.iter().rposition(|&held| held == raw) else {
             drop(detached);
-            return Err(self.throw(errors::ILLEGAL_MONITOR_STATE, NOT_OWNER));
+            let message =
+                if crate::versions::NOT_OWNER_MESSAGE.apply() { NOT_OWNER } else { "current thread not owner" };
+            return Err(self.throw(errors::ILLEGAL_MONITOR_STATE, message));
         };
         detached.remove(index);
         if !detached.contains(&raw) {

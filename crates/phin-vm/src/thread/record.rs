@@ -51,6 +51,8 @@ pub struct ThreadRecord {
     pub(crate) exception: Cell<u32>,
     /// What another thread wants this one to throw.
     pub(crate) stop_request: AtomicU32,
+    /// Set by `Thread.suspend`.
+    pub(super) suspended: AtomicBool,
     /// An access to raw memory has faulted, which the next poll reports.
     pub(super) access_faulted: AtomicBool,
     /// The monitor that the thread is entering or waiting on.
@@ -127,6 +129,7 @@ impl ThreadRecord {
             handle_end: stacks.range().end as *mut u32,
             exception: Cell::new(0),
             stop_request: AtomicU32::new(0),
+            suspended: AtomicBool::new(false),
             access_faulted: AtomicBool::new(false),
             blocked_on: AtomicU32::new(0),
             waits_for_notify: AtomicBool::new(false),

@@ -87,6 +87,19 @@ impl ThreadRecord {
         self.interrupt();
     }
 
+    /// Makes the thread pause at its next poll, or lets it go on.
+    pub fn set_suspended(&self, suspended: bool) {
+        let safepoint = &vm().threads.safepoint;
+        let _sleepers = safepoint.sleepers.lock();
+        self.suspended.store(suspended, SeqCst);
+        self.poll.store(usize::MAX, SeqCst);
+        safepoint.resumed.notify_all();
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        self.suspended.load(SeqCst)
+    }
+
     /// Makes the calling thread throw `InternalError` at its next poll. A signal handler may call this.
     pub fn note_access_fault(&self) {
         self.access_faulted.store(true, Relaxed);
@@ -132,6 +145,10 @@ impl Thread {
     pub fn poll(&mut self) -> JResult<()> {
         self.record.poll.store(self.record.stack_limit.get(), SeqCst);
         self.safepoint();
+        let (record, safepoint) = (self.record, &vm().threads.safepoint);
+        while record.is_suspended() {
+            self.blocking(|| safepoint.resumed.wait_while(&mut safepoint.sleepers.lock(), |()| record.is_suspended()));
+        }
         match self.record.stop_request.load(Relaxed) {
             0 if self.record.access_faulted.swap(false, Relaxed) => {
                 Err(self.throw(errors::INTERNAL, "a fault occurred in an unsafe memory access operation"))

@@ -9,7 +9,7 @@ use phin_options::{Action, Main, Options, Stream};
 
 use super::jni::{Class, Object, Pending, Value, Vm};
 use super::versions::{self, MainForm};
-use super::{Status, print};
+use super::{Status, print, short_version};
 
 const HELPER: &CStr = c"sun/launcher/LauncherHelper";
 /// Only the helper can act on these attributes of a manifest.
@@ -66,8 +66,12 @@ impl<'a> Launcher<'a> {
             Action::DescribeModule(name) => {
                 self.call_helper(c"describeModule", c"(Ljava/lang/String;)V", &[self.string(name)?.into()])?;
             }
-            // These are over by the time that a VM has started.
-            Action::ValidateModules | Action::FullVersion(_) | Action::InternalVersion => {}
+            Action::FullVersion(_) | Action::InternalVersion => {
+                let runtime = self.vm.property(self.string("java.runtime.version".as_ref())?)?;
+                short_version(&launch.action, &runtime).into_iter().for_each(|(stream, text)| print(stream, text));
+            }
+            // This is over by the time that a VM has started.
+            Action::ValidateModules => {}
         }
         Ok(Status::Success)
     }

@@ -137,6 +137,23 @@ impl Vm {
         Some(self.object(unsafe { jni!(self, NewStringUTF, text.as_ptr()) }))
     }
 
+    /// A system property, or "" if it is not set.
+    pub fn property(&self, name: Object<'_>) -> Result<String, Pending> {
+        let descriptor = c"(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;";
+        let get = self.static_method(self.class(c"java/lang/System")?, c"getProperty", descriptor)?;
+        // SAFETY: "" is valid modified UTF-8.
+        let empty = self.object(unsafe { jni!(self, NewStringUTF, c"".as_ptr()) })?;
+        let value = get.call_object(&[name.into(), empty.into()])?;
+        // SAFETY: the value is a string, and its characters are copied before they are released.
+        unsafe {
+            let characters = jni!(self, GetStringUTFChars, value.0, null_mut());
+            self.check()?;
+            let text = CStr::from_ptr(characters).to_string_lossy().into_owned();
+            jni!(self, ReleaseStringUTFChars, value.0, characters);
+            Ok(text)
+        }
+    }
+
     pub fn byte_array(&self, bytes: &[u8]) -> Result<Object<'_>, Pending> {
         let length = array_length(bytes.len());
         // SAFETY: any length may be asked for.

@@ -46,7 +46,9 @@ pub fn launch(arguments: impl Iterator<Item = OsString>) -> Status {
 }
 
 fn start(options: &Options, jdk: Jdk) -> Result<Status, String> {
-    if let Some((stream, version)) = version_without_vm(&options.launch.action, &jdk) {
+    // Where the release file lacks the version, only the library can tell it.
+    let runtime = jdk.release("JAVA_RUNTIME_VERSION");
+    if let Some((stream, version)) = runtime.and_then(|runtime| short_version(&options.launch.action, runtime)) {
         print(stream, version);
         return Ok(Status::Success);
     }
@@ -67,8 +69,8 @@ fn start(options: &Options, jdk: Jdk) -> Result<Status, String> {
     })
 }
 
-fn version_without_vm(action: &Action, jdk: &Jdk) -> Option<(Stream, String)> {
-    let (phin, runtime) = (env!("CARGO_PKG_VERSION"), jdk.runtime_version());
+fn short_version(action: &Action, runtime: &str) -> Option<(Stream, String)> {
+    let phin = env!("CARGO_PKG_VERSION");
     Some(match action {
         Action::FullVersion(Stream::Stderr) => (Stream::Stderr, format!("openjdk full version \"{runtime}\"\n")),
         Action::FullVersion(Stream::Stdout) => (Stream::Stdout, format!("openjdk {runtime}\n")),

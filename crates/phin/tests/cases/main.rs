@@ -46,7 +46,8 @@ fn main() -> ExitCode {
         }
     }
     let sliced = slice.iter().map(|name| format!("default::{name}"));
-    for name in sliced.chain(known_failures) {
+    // The lists are written for the JDK that every case suits, but for those of `classic` and `newer`.
+    for name in sliced.chain(known_failures).filter(|_| runner.jdk().feature_version() == 17) {
         assert!(trials.iter().any(|trial| trial.name() == name), "a list names {name}, which does not exist");
     }
     trials.push(Trial::test("hotspot_is_never_mapped", move || hotspot_is_never_mapped(&runner, &phin)));

@@ -1,5 +1,6 @@
 # A jar that is cut short or has a byte changed ends the same way as on HotSpot, with -jar and on the class path.
 # A sound run comes first, so that the cache knows the classes.
+# jdk: 17+
 build() {
     mkdir out
     javac -d out Main.java

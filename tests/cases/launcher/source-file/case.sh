@@ -19,7 +19,7 @@ JAVA
   src Broken.java <<< 'class Broken { int f = ; }'
 }
 run() {
-  try "file" java -cp lib Hello.java a b
+  try "file" java -cp lib Hello.java a b | sed -E 's/@[0-9a-f]+/@HASH/'
   try "script" java --source 11 script argument
   try "compile error" java Broken.java
   echo "class files written: $(ls *.class 2>/dev/null | wc -l)"

@@ -1,4 +1,5 @@
 # The verifier accepts every class of the JDK's image, and gives HotSpot's verdict on every class of real libraries.
+# jdk: 11+
 build() { javac Corpus.java; }
 run() {
     java -Xverify:all --add-modules ALL-SYSTEM -cp . Corpus 2> /dev/null
