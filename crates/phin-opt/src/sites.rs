@@ -5,7 +5,7 @@
 //! survives a call, the outer frames of all the calls in an inlined method are usually one record.
 //!
 //! ```text
-//! site    resume, service + 1, landing pad, frame, root registers, root words: count, masks; objects: count, each
+//! site    resume << 1 | whether exceptions pass, service + 1, landing pad, frame, root registers, root words: count, masks; objects: count, each
 //! frame   the caller's record + 1, method, bci, locks << 1 | whether any are elided, [which], locals, depth, sources
 //! object  class, length + 1, cache + 1, fields: count, (offset, kind, source) each
 //! source  payload << 3 | tag
@@ -58,6 +58,8 @@ pub struct Header {
     pub service: Option<Service>,
     /// Where in the code an exception from this call goes, with the exception in `eax`.
     pub landing_pad: Option<u32>,
+    /// Whether no activation has a handler or a lock here, so that unwinding has nothing to do.
+    pub passes_exceptions: bool,
 }
 
 /// The fixed part of a bytecode frame.
@@ -107,12 +109,14 @@ pub struct Frame<'a> {
 const RESUMES: [Resume; 3] = [Resume::Before, Resume::Entry, Resume::After];
 
 impl Sites {
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, offset: u32) -> Option<Site<'_>> {
         let found = self.index.binary_search_by_key(&offset, |entry| entry.0).ok()?;
         let mut reader = Reader(&self.bytes[self.index[found].1 as usize..]);
-        let resume = reader.index();
+        let first = reader.index();
+        let resume = first >> 1;
         let header = Header {
+            passes_exceptions: first & 1 != 0,
             resume: RESUMES.get(resume).copied().unwrap_or_else(|| Resume::Trap(Reason::ALL[resume - RESUMES.len()])),
             service: reader.index().checked_sub(1).map(|service| Service::ALL[service]),
             landing_pad: Some(reader.word()).filter(|&pad| pad != 0),
@@ -147,16 +151,8 @@ impl<'a> Site<'a> {
 
     /// Innermost first.
     #[inline]
-    pub fn frames(&self) -> impl Iterator<Item = Frame<'a>> + use<'a> {
-        let (sites, mut next) = (self.sites, Some(self.frame));
-        std::iter::from_fn(move || {
-            let mut reader = Reader(&sites.bytes[next?..]);
-            next = reader.index().checked_sub(1);
-            let (method, bci, locks) = (sites.methods[reader.index()], reader.word(), reader.word());
-            let elided_locks = if locks & 1 != 0 { reader.word() } else { 0 };
-            let activation = Activation { method, bci, locks: locks >> 1, elided_locks, locals: reader.word() };
-            Some(Frame { activation, count: activation.locals + reader.word(), sources: reader })
-        })
+    pub fn frames(&self) -> Frames<'a> {
+        Frames { sites: self.sites, next: Some(self.frame) }
     }
 
     pub fn virtual_objects(&self) -> Vec<VirtualObject> {
@@ -171,6 +167,26 @@ impl<'a> Site<'a> {
                 .collect(),
         };
         (0..count).map(object).collect()
+    }
+}
+
+pub struct Frames<'a> {
+    sites: &'a Sites,
+    next: Option<usize>,
+}
+
+impl<'a> Iterator for Frames<'a> {
+    type Item = Frame<'a>;
+
+    // Most callers want only a few of the numbers.
+    #[inline(always)]
+    fn next(&mut self) -> Option<Frame<'a>> {
+        let mut reader = Reader(&self.sites.bytes[self.next?..]);
+        self.next = reader.index().checked_sub(1);
+        let (method, bci, locks) = (self.sites.methods[reader.index()], reader.word(), reader.word());
+        let elided_locks = if locks & 1 != 0 { reader.word() } else { 0 };
+        let activation = Activation { method, bci, locks: locks >> 1, elided_locks, locals: reader.word() };
+        Some(Frame { activation, count: activation.locals + reader.word(), sources: reader })
     }
 }
 
@@ -207,8 +223,12 @@ impl Place {
 struct Reader<'a>(&'a [u8]);
 
 impl Reader<'_> {
-    #[inline]
+    #[inline(always)]
     fn number(&mut self) -> u64 {
+        if let [byte @ ..0x80, rest @ ..] = self.0 {
+            self.0 = rest;
+            return (*byte).into();
+        }
         let (mut number, mut shift) = (0, 0);
         while let Some(&byte) = self.0.split_off_first() {
             number |= u64::from(byte & 0x7f) << shift;
@@ -220,12 +240,12 @@ impl Reader<'_> {
         number
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&mut self) -> u32 {
         self.number() as u32
     }
 
-    #[inline]
+    #[inline(always)]
     fn index(&mut self) -> usize {
         self.number() as usize
     }
@@ -280,7 +300,7 @@ impl Writer {
             resume => RESUMES.iter().position(|&known| known == resume).expect("all but traps are listed"),
         };
         self.words(&[
-            resume as u32,
+            (resume as u32) << 1 | u32::from(header.passes_exceptions),
             Service::ALL
                 .iter()
                 .position(|&service| Some(service) == header.service)
@@ -377,8 +397,12 @@ mod tests {
         let inner = Activation { method: MethodId(0x4000_0080), bci: 0, locks: 0, elided_locks: 0, locals: 0 };
         let sources =
             [Source::Bits(u64::MAX), Source::Wide(Place::Register(30)), Source::Reference(Place::Stack(-400))];
-        let header =
-            Header { resume: Resume::Trap(Reason::Class), service: Some(Service::Lock), landing_pad: Some(70_000) };
+        let header = Header {
+            resume: Resume::Trap(Reason::Class),
+            service: Some(Service::Lock),
+            landing_pad: Some(70_000),
+            passes_exceptions: true,
+        };
         let roots = [Place::Register(3), Place::Stack(-8), Place::Stack(-400)];
         let objects = [VirtualObject {
             class: ClassId(7),

@@ -245,6 +245,10 @@ impl<'a> Flow<'a> {
         runs.filter(|&runs| runs > 0.0).map_or(GUESSED_ITERATIONS, |runs| (runs / exits.max(1.0)).max(1.0))
     }
 
+    pub fn has_handlers(&self, bci: u32) -> bool {
+        self.handlers.iter().any(|Catcher { row, .. }| (row.start..row.end).contains(&(bci as usize)))
+    }
+
     fn block_at(&self, bci: usize) -> usize {
         self.block_starts[bci].into()
     }

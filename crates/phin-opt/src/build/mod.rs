@@ -331,6 +331,7 @@ impl<'a> Builder<'a> {
             caller: scope.caller,
             method: scope.method,
             bci: step.bci,
+            has_handlers: scope.flow.has_handlers(step.bci),
             locks: state.locks.len() as u32,
             locals,
             values,

@@ -38,7 +38,10 @@ impl Emitter<'_> {
                     .collect(),
             })
             .collect();
-        let record = self.sites.site(Header { resume: site.resume, service, landing_pad }, frame, &roots, &objects);
+        let passes_exceptions =
+            graph.frames_from(site.frame).all(|frame| !graph[frame].has_handlers && graph[frame].locks == 0);
+        let header = Header { resume: site.resume, service, landing_pad, passes_exceptions };
+        let record = self.sites.site(header, frame, &roots, &objects);
         *self.records[placed.snapshot as usize].insert(record)
     }
 

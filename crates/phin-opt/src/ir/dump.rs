@@ -28,7 +28,7 @@ impl Graph {
         self.write_values(f, &node.args)?;
         if let Some(site) = node.site {
             write!(f, "  ; {:?}", self[site].resume)?;
-            for frame in std::iter::successors(Some(self[site].frame), |&frame| self[frame].caller) {
+            for frame in self.frames_from(self[site].frame) {
                 write!(f, " [{:x}@{}", self[frame].method.0, self[frame].bci)?;
                 self.write_values(f, self.values_of(frame))?;
                 write!(f, "]")?;

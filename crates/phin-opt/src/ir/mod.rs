@@ -99,6 +99,8 @@ pub struct Frame {
     pub caller: Option<FrameId>,
     pub method: MethodId,
     pub bci: u32,
+    /// Whether any handler covers the instruction.
+    pub has_handlers: bool,
     pub locks: u32,
     pub locals: u32,
     /// In `Graph::frame_values`: the locals, the operand stack, then the locked objects from the outermost.
@@ -231,6 +233,11 @@ impl Graph {
         self[to].preds.iter().position(|&pred| pred == from).expect("the edge exists")
     }
 
+    /// A frame, and then its callers.
+    pub fn frames_from(&self, innermost: FrameId) -> impl Iterator<Item = FrameId> {
+        std::iter::successors(Some(innermost), |&frame| self[frame].caller)
+    }
+
     pub fn values_of(&self, frame: FrameId) -> &[Value] {
         span(&self.frame_values, self[frame].values.clone())
     }
@@ -244,7 +251,7 @@ impl Graph {
                 visit(value);
             }
         };
-        for frame in std::iter::successors(Some(self[site].frame), |&frame| self[frame].caller) {
+        for frame in self.frames_from(self[site].frame) {
             self.values_of(frame).iter().copied().for_each(&mut visit_real);
         }
         objects.iter().flat_map(|object| &object.fields).for_each(|field| visit_real(field.1));

@@ -2,6 +2,7 @@
 
 use super::{Class, FAILED, Number, Reference, checked};
 use phin_abi::{class, object, space};
+use std::arch::x86_64::*;
 
 const HASH_LANES: usize = 32;
 /// The weight of each lane in a hash: the powers of 31, falling to 1.
@@ -146,16 +147,19 @@ pub(crate) extern "C" fn hash<T: Number + Into<i32>>(array: Reference, from: i32
 pub(super) fn hash_elements<T: Number + Into<i32>>(first: i32, elements: &[T]) -> i32 {
     #[target_feature(enable = "avx2")]
     fn wide<T: Number + Into<i32>>(first: i32, rows: &[[T; HASH_LANES]]) -> i32 {
-        let mut lanes = [0_i32; HASH_LANES];
-        lanes[HASH_LANES - 1] = first;
+        let stride = _mm256_set1_epi32(POWERS[0].wrapping_mul(31));
+        let mut sums = [_mm256_setzero_si256(); HASH_LANES / 8];
+        sums[HASH_LANES / 8 - 1] = _mm256_setr_epi32(0, 0, 0, 0, 0, 0, 0, first);
         for row in rows {
-            for (lane, &element) in lanes.iter_mut().zip(row) {
-                *lane =
-                    lane.wrapping_mul(const { 31_i32.wrapping_pow(HASH_LANES as u32) }).wrapping_add(element.into());
+            for (sum, eight) in sums.iter_mut().zip(row.as_chunks::<8>().0) {
+                let at = |index: usize| eight[index].into();
+                let widened = _mm256_setr_epi32(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
+                *sum = _mm256_add_epi32(_mm256_mullo_epi32(*sum, stride), widened);
             }
         }
-        let weighted = lanes.iter().enumerate().map(|(at, lane)| lane.wrapping_mul(POWERS[at]));
-        weighted.fold(0, i32::wrapping_add)
+        // SAFETY: the sizes are equal, and any bits are valid.
+        let lanes: [i32; HASH_LANES] = unsafe { std::mem::transmute(sums) };
+        lanes.iter().zip(POWERS).fold(0, |hash, (lane, power)| hash.wrapping_add(lane.wrapping_mul(power)))
     }
     let (first, elements) = match elements.as_chunks() {
         // SAFETY: the processor has AVX2.

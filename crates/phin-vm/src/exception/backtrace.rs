@@ -67,7 +67,8 @@ impl Thread {
             if !holder.unit().is_permanent() && !collectable.iter().any(|other| other.unit() == holder.unit()) {
                 collectable.push(holder);
             }
-            words.extend([frame.method.address(), frame.bci as u32]);
+            words.push(frame.method.address());
+            words.push(frame.bci as u32);
             if words.len() / 2 == limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
 

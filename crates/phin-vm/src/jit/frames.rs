@@ -69,11 +69,12 @@ impl OptimisedFrame {
 }
 
 /// Visits the activations in an optimised frame, innermost first.
+#[inline]
 pub(crate) fn activations<B>(frame: &Frame, visit: &mut impl FnMut(JavaFrame) -> ControlFlow<B>) -> ControlFlow<B> {
-    let mut all = OptimisedFrame::of(frame).site.frames().map(|frame| frame.activation);
-    all.try_for_each(|activation| {
-        visit(JavaFrame { method: method_of(activation.method), bci: activation.bci as usize })
-    })
+    for frame in OptimisedFrame::of(frame).site.frames() {
+        visit(JavaFrame { method: method_of(frame.activation.method), bci: frame.activation.bci as usize })?;
+    }
+    ControlFlow::Continue(())
 }
 
 /// How many entries of the lock stack belong to the activation `depth` places from an optimised frame's innermost.
@@ -93,7 +94,12 @@ pub(crate) fn visit_frame(frame: &Frame, visitor: &mut RootVisitor<'_>) {
 }
 
 /// Where an optimised frame catches `exception`, if it does. Otherwise its locks are released.
-pub(crate) fn unwind(t: &mut Thread, outer: &Frame, exception: &mut Handle) -> Option<Resume> {
+#[inline]
+pub(crate) fn unwind(t: &mut Thread, frame: &Frame, exception: &mut Handle) -> Option<Resume> {
+    if OptimisedFrame::of(frame).site.header.passes_exceptions { None } else { catch_or_unlock(t, frame, exception) }
+}
+
+fn catch_or_unlock(t: &mut Thread, outer: &Frame, exception: &mut Handle) -> Option<Resume> {
     let frame = OptimisedFrame::of(outer);
     let header = frame.site.header;
     if let Some(pad) = header.landing_pad.filter(|_| !frame.code.broken.load(Relaxed)) {
