@@ -1,8 +1,8 @@
 //! One deflate stream, which behaves as zlib's does, but may be replayed from the cache.
 //!
-//! Only class files are cached, and only when a fresh raw stream gets all its input at once. A replay that is read in
-//! pieces consumes all but one byte of that input at the start, and the last byte at the end. zlib would consume it
-//! gradually, which only a caller that asks for the counts half way can tell.
+//! Only class files are cached, and only when a fresh raw stream gets all its input at once. A caller that reads in
+//! pieces can see how much input each consumed, so that is recorded too. If it strays from the recorded calls, the
+//! decoder catches up and takes over.
 
 use std::cell::RefCell;
 
@@ -15,6 +15,7 @@ const CLASS_MAGIC: &[u8] = b"\xca\xfe\xba\xbe";
 /// The most that `ZipFile` hands over at once.
 const LARGEST_CACHED_INPUT: usize = 64 << 10;
 const LARGEST_CACHED_OUTPUT: usize = 1 << 20;
+const MOST_STOPS: usize = 1024;
 const LARGEST_PIECE: usize = 64 << 10;
 
 thread_local! {
@@ -43,10 +44,45 @@ enum Phase {
     Recording {
         input: Vec<u8>,
         output: Vec<u8>,
+        stops: Vec<Stop>,
     },
-    /// What has yet to be delivered.
-    Replaying(&'static [u8]),
+    Replaying(Replay),
     Replayed,
+}
+
+/// The bytes read and written by the end of a call that ran out of room.
+type Stop = [u32; 2];
+
+struct Replay {
+    input: Vec<u8>,
+    output: &'static [u8],
+    stops: &'static [Stop],
+    /// How many of the stops have been made.
+    made: usize,
+}
+
+impl Replay {
+    /// The step that the decoder would take and its output, if the recording tells.
+    fn next(&mut self, offered: &[u8], room: usize) -> Option<(Step, &'static [u8])> {
+        let [read, written] = self.stops[..self.made].last().map_or([0; 2], |stop| stop.map(|count| count as usize));
+        let rest = self.output.get(written..).filter(|_| self.input.get(read..) == Some(offered))?;
+        if rest.len() <= room {
+            return Some((Step { read: offered.len(), written: rest.len(), outcome: Outcome::Finished }, rest));
+        }
+        let stop = self.stops.get(self.made).filter(|stop| stop[1] as usize == written + room)?;
+        self.made += 1;
+        Some((Step { read: stop[0] as usize - read, written: room, outcome: Outcome::Unfinished }, &rest[..room]))
+    }
+}
+
+impl Phase {
+    fn starting(input: &[u8], room: usize) -> Phase {
+        let known = vm().cache.inflated(input).and_then(|output| {
+            let stops = if output.len() <= room { &[] } else { vm().cache.inflation_stops(input, room)? };
+            Some(Phase::Replaying(Replay { input: input.to_vec(), output, stops, made: 0 }))
+        });
+        known.unwrap_or_else(|| Phase::Recording { input: input.to_vec(), output: Vec::new(), stops: Vec::new() })
+    }
 }
 
 pub(super) struct Stream {
@@ -80,8 +116,8 @@ impl Stream {
 
     /// The error is zlib's last message, if it has had one.
     pub(super) fn set_dictionary(&mut self, dictionary: &[u8]) -> Result<(), Option<&'static str>> {
-        if matches!(self.phase, Phase::Fresh | Phase::Recording { .. }) {
-            self.phase = Phase::Decoding;
+        if !matches!(self.phase, Phase::Replayed) {
+            self.leave_cache();
         }
         let decoder = self.decoder();
         decoder.set_dictionary(dictionary).map(drop).map_err(|_| decoder.error_message())
@@ -89,33 +125,50 @@ impl Stream {
 
     /// Produces at most `room` bytes, and hands them to `deliver` in pieces, each with its offset.
     pub(super) fn inflate(&mut self, input: &[u8], room: usize, mut deliver: impl FnMut(usize, &[u8])) -> Step {
-        let mut read = 0;
         if matches!(self.phase, Phase::Fresh) && !input.is_empty() {
-            self.phase = if self.has_header || input.len() > LARGEST_CACHED_INPUT || room == 0 {
-                Phase::Decoding
-            } else if let Some(output) = vm().cache.inflated(input) {
-                read = input.len() - 1;
-                Phase::Replaying(output)
-            } else {
-                Phase::Recording { input: input.to_vec(), output: Vec::new() }
-            };
+            let is_cacheable = !self.has_header && input.len() <= LARGEST_CACHED_INPUT && room > 0;
+            self.phase = if is_cacheable { Phase::starting(input, room) } else { Phase::Decoding };
+        }
+        if let Phase::Replaying(replay) = &mut self.phase {
+            if let Some((step, piece)) = replay.next(input, room) {
+                deliver(0, piece);
+                if step.outcome == Outcome::Finished {
+                    self.phase = Phase::Replayed;
+                }
+                return step;
+            }
+            self.leave_cache();
         }
         match self.phase {
-            Phase::Fresh => Step { read, written: 0, outcome: Outcome::Unfinished },
-            Phase::Replayed => Step { read, written: 0, outcome: Outcome::Finished },
-            Phase::Replaying(output) => {
-                let (piece, rest) = output.split_at(room.min(output.len()));
-                deliver(0, piece);
-                let is_over = rest.is_empty() && read < input.len();
-                self.phase = if is_over { Phase::Replayed } else { Phase::Replaying(rest) };
-                let outcome = if is_over { Outcome::Finished } else { Outcome::Unfinished };
-                Step { read: read + usize::from(is_over), written: piece.len(), outcome }
-            }
-            Phase::Decoding | Phase::Recording { .. } => PIECE.with_borrow_mut(|piece| {
-                piece.resize(piece.len().max(room.min(LARGEST_PIECE)), 0);
-                self.decode(input, room, piece, deliver)
-            }),
+            Phase::Fresh => Step { read: 0, written: 0, outcome: Outcome::Unfinished },
+            Phase::Replayed => Step { read: 0, written: 0, outcome: Outcome::Finished },
+            _ => self.step(input, room, deliver),
         }
+    }
+
+    /// Repeats the calls that have been replayed so far, with the decoder.
+    fn leave_cache(&mut self) {
+        if let Phase::Replaying(Replay { input, stops, made, .. }) = std::mem::replace(&mut self.phase, Phase::Decoding)
+        {
+            for (from, to) in [[0; 2]].iter().chain(stops).zip(&stops[..made]) {
+                self.step(&input[from[0] as usize..], (to[1] - from[1]) as usize, |_, _| {});
+            }
+        }
+    }
+
+    fn step(&mut self, input: &[u8], room: usize, deliver: impl FnMut(usize, &[u8])) -> Step {
+        let step = PIECE.with_borrow_mut(|piece| {
+            piece.resize(piece.len().max(room.min(LARGEST_PIECE)), 0);
+            self.decode(input, room, piece, deliver)
+        });
+        let consumed = self.decoder().total_in() as u32;
+        if let Phase::Recording { output, stops, .. } = &mut self.phase {
+            stops.push([consumed, output.len() as u32]);
+            if step.written < room || stops.len() > MOST_STOPS {
+                self.phase = Phase::Decoding;
+            }
+        }
+        step
     }
 
     fn decode(&mut self, input: &[u8], room: usize, piece: &mut [u8], mut deliver: impl FnMut(usize, &[u8])) -> Step {
@@ -157,11 +210,11 @@ impl Stream {
 
     fn record(&mut self, produced: &[u8], outcome: Outcome) {
         let consumed = self.decoder().total_in() as usize;
-        let Phase::Recording { input, output } = &mut self.phase else { return };
+        let Phase::Recording { input, output, stops } = &mut self.phase else { return };
         output.extend_from_slice(produced);
         let may_be_class = output.iter().zip(CLASS_MAGIC).all(|(a, b)| a == b) && output.len() <= LARGEST_CACHED_OUTPUT;
         if outcome == Outcome::Finished && consumed == input.len() && output.starts_with(CLASS_MAGIC) {
-            vm().cache.note_inflated(input, output);
+            vm().cache.note_inflated(input, output, stops);
         }
         if outcome != Outcome::Unfinished || !may_be_class {
             self.phase = Phase::Decoding;
@@ -186,6 +239,6 @@ pub(crate) fn inflate_whole(input: &[u8], size: usize) -> Option<std::borrow::Co
         let counts = (decoder.total_in() as usize, decoder.total_out() as usize);
         (status == Status::StreamEnd && counts == (input.len(), size)).then_some(())
     })?;
-    vm().cache.note_inflated(input, &output);
+    vm().cache.note_inflated(input, &output, &[]);
     Some(output.into())
 }

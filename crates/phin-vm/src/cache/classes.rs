@@ -148,12 +148,22 @@ impl Cache {
         store.get(Key::from_le_bytes(class))
     }
 
-    pub fn note_inflated(&self, input: &[u8], output: &[u8]) {
+    /// For a stream that [`inflated`](Self::inflated) knows: the counts of bytes read and written after each call but
+    /// the last, when it was inflated in pieces of which the first had this size.
+    pub fn inflation_stops(&self, input: &[u8], first_piece: usize) -> Option<&'static [[u32; 2]]> {
+        bytemuck::try_cast_slice(self.store()?.get(stops_key(stream_key(input).0, first_piece))?).ok()
+    }
+
+    pub fn note_inflated(&self, input: &[u8], output: &[u8], stops: &[[u32; 2]]) {
         if let Some(session) = self.0.as_ref().filter(|_| output.starts_with(&CLASS_MAGIC)) {
             let ((key, check), class) = (stream_key(input), Kind::CheckedClass.key(output));
             // A class that is read but never defined has no record, and then this one is not saved.
             if session.store.add(key, class, Lifetime::Passing, &[&check, &class.to_le_bytes()]).is_some() {
                 session.trail.lock().inflated.insert(class);
+            }
+            if let Some(&[_, first_piece]) = stops.first() {
+                let key = stops_key(key, first_piece as usize);
+                session.store.add(key, class, Lifetime::Passing, &[bytemuck::cast_slice(stops)]);
             }
         }
     }
@@ -168,4 +178,8 @@ impl Cache {
 fn stream_key(input: &[u8]) -> (Key, [u8; 8]) {
     let wide = wide_hash(input);
     (Kind::Inflated.key(&wide.to_le_bytes()), (wide as u64).to_le_bytes())
+}
+
+fn stops_key(stream: Key, first_piece: usize) -> Key {
+    Kind::InflationStops.key(bytemuck::cast_slice(&[stream, first_piece as u64]))
 }

@@ -38,6 +38,8 @@ enum Kind {
     Profile,
     /// By the hash of a deflate stream: the rest of that hash, and the key of the class that it inflates to.
     Inflated,
+    /// By that stream and the size of the first piece: how much of it each piece consumed.
+    InflationStops,
     BootArchive,
     /// The name and hash of each class of the image that went into the pack.
     ImageDigests,
