@@ -26,6 +26,10 @@ impl ErrorKind {
 pub struct FormatError {
     pub kind: ErrorKind,
     pub message: String,
+    /// The class's name and the interfaces that it names before the fault, if any. HotSpot has loaded those by then,
+    /// so an error in doing so comes first.
+    pub class_name: Vec<u8>,
+    pub interfaces: Vec<Vec<u8>>,
 }
 
 impl fmt::Display for FormatError {

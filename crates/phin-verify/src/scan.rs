@@ -14,11 +14,17 @@ pub(crate) fn has_rising_keys(switch: Switch<'_>) -> bool {
 
 /// HotSpot steps over the opcodes that it keeps for itself before it refuses them, so their lengths decide whether a
 /// table that points into the code is found at fault first.
-pub(crate) fn reserved_length(opcode: u8) -> Option<usize> {
-    Some(match opcode {
+pub(crate) fn reserved_length(code: &[u8], bci: usize) -> Option<usize> {
+    Some(match code[bci] {
         0xdd..=0xdf | 0xe1 => 4,
         0xcb..=0xdb | 0xe2 | 0xe3 | 0xe7 | 0xe9..=0xeb => 3,
         0xe0 | 0xe6 | 0xed => 2,
+        // These are laid out as `lookupswitch` is.
+        0xe4 | 0xe5 => {
+            let pairs_at = (bci + 12) & !3;
+            let pairs = i32::from_be_bytes(*code.get(..pairs_at)?.last_chunk()?);
+            pairs_at - bci + 8 * usize::try_from(pairs).ok()?
+        }
         ..=0xee => 1,
         _ => return None,
     })

@@ -3,7 +3,7 @@
 use super::input::{Input, Parsed, error, format_error};
 use super::{ParseOptions, Parser};
 use crate::raw::u16_at;
-use crate::{AccessFlags, CpIndex, ErrorKind, Version, mutf8};
+use crate::{AccessFlags, ClassFile, CpIndex, ErrorKind, FormatError, Version, mutf8};
 
 const OBJECT: &[u8] = b"java/lang/Object";
 const PREVIEW_MINOR: u16 = 0xffff;
@@ -43,6 +43,25 @@ pub(super) fn version(input: &mut Input<'_>, options: &ParseOptions<'_>) -> Pars
     Err(error(ErrorKind::UnsupportedClassVersion, format_args!("{message}")))
 }
 
+/// Adds to `error` the sound entries at the start of the table of interfaces, which lies at `offset`.
+#[cold]
+pub(super) fn with_interfaces(
+    mut error: Box<FormatError>,
+    class: &ClassFile,
+    this_class: CpIndex,
+    offset: u32,
+) -> Box<FormatError> {
+    let name_at =
+        |index: &[u8; 2]| class.class_name(CpIndex(u16::from_be_bytes(*index))).filter(|name| !name.starts_with(b"["));
+    if let Some((count, table)) = class.at(offset).as_chunks().0.split_first() {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let names = table.iter().take(u16::from_be_bytes(*count).into()).map_while(name_at);
+        error.interfaces = names.take_while(|&name| seen.insert(name)).map(<[u8]>::to_vec).collect();
+        error.class_name = class.class_name(this_class).unwrap_or_default().to_vec();
+    }
+    error
+}
+
 impl<'a> Parser<'a> {
     pub(super) fn class_flags(&mut self, module_tag: Option<u8>) -> Parsed {
         self.input.need(8)?;
@@ -75,9 +94,8 @@ impl<'a> Parser<'a> {
         Ok(CpIndex(index))
     }
 
-    /// Returns the offset of the table.
-    pub(super) fn interfaces(&mut self) -> Parsed<u32> {
-        let (offset, table) = (self.input.offset(), self.input.rest());
+    pub(super) fn interfaces(&mut self) -> Parsed {
+        let table = self.input.rest();
         let count = self.input.u16()?;
         for _ in 0..count {
             let index = self.input.u16()?;
@@ -96,7 +114,7 @@ impl<'a> Parser<'a> {
                 );
             }
         }
-        Ok(offset)
+        Ok(())
     }
 
     /// The checks that come after the last attribute.

@@ -16,7 +16,7 @@ const LONGEST_MESSAGE: usize = 1023;
 pub(super) fn error(kind: ErrorKind, message: Arguments<'_>) -> Box<FormatError> {
     let mut message = message.to_string();
     message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
-    Box::new(FormatError { kind, message })
+    Box::new(FormatError { kind, message, class_name: Vec::new(), interfaces: Vec::new() })
 }
 
 #[cold]

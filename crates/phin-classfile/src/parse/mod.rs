@@ -78,12 +78,14 @@ fn parse(bytes: Cow<'static, [u8]>, options: &ParseOptions<'_>) -> Parsed<ClassF
     parser.class_flags(scan.module_tag)?;
     let this_class = parser.this_class(options)?;
     let super_class = parser.super_class(this_class)?;
-    let interfaces = parser.interfaces()?;
-    let fields = parser.fields()?;
-    let methods = parser.methods()?;
+    let interfaces = parser.input.offset();
+    let noting_interfaces = |error| header::with_interfaces(error, &class, this_class, interfaces);
+    parser.interfaces().map_err(noting_interfaces)?;
+    let fields = parser.fields().map_err(noting_interfaces)?;
+    let methods = parser.methods().map_err(noting_interfaces)?;
     let attributes = parser.input.offset();
-    let tables = parser.class_attributes(scan.bootstrap_methods_needed)?;
-    parser.check_whole(this_class, super_class, interfaces)?;
+    let tables = parser.class_attributes(scan.bootstrap_methods_needed).map_err(noting_interfaces)?;
+    parser.check_whole(this_class, super_class, interfaces).map_err(noting_interfaces)?;
 
     Ok(ClassFile {
         flags: parser.flags,

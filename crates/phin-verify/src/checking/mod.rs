@@ -88,7 +88,7 @@ impl Checker<'_> {
         while bci < code.len() {
             self.marks[bci] = mark::INSTRUCTION;
             let next = match next_bci(code, bci) {
-                Err(DecodeError::BadOpcode(opcode)) => reserved_length(opcode).map(|length| bci + length),
+                Err(DecodeError::BadOpcode(_)) => reserved_length(code, bci).map(|length| bci + length),
                 next => next.ok(),
             };
             let next = next.filter(|&next| next <= code.len());
