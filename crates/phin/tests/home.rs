@@ -38,6 +38,19 @@ fn tools_and_forked_vms_run_on_phin() {
 }
 
 #[test]
+fn nothing_in_a_home_leads_to_hotspot() {
+    let temporary = tempdir().unwrap();
+    let folder = temporary.path();
+    run(folder, phin(), &["home", "jdk"]);
+    let search =
+        "-L jdk -path */phin-jdk -prune -o ( -name libjvm.so -o -name libjli.so -o -name libjava.so ) -printf %f";
+    assert_eq!(run(folder, "/usr/bin/find", &Vec::from_iter(search.split(' '))), "libjava.so");
+    let output = Command::new(folder.join("jdk/bin/jdb")).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("phin has no jdb"));
+}
+
+#[test]
 fn a_folder_with_other_files_is_left_alone() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("notes"), "").unwrap();

@@ -2,6 +2,7 @@
 //!
 //! Each file in its `bin` is this executable, which tells by its own path which tool it is. All else is a link into
 //! the real JDK. A VM started from there has the folder as its `java.home`, so the JVMs that it forks are phin too.
+//! HotSpot, and whatever would start it, is left out.
 
 mod tools;
 
@@ -15,10 +16,14 @@ pub use tools::Tool;
 
 /// A link to the real JDK, whose presence marks a home.
 const MARKER: &str = "phin-jdk";
+/// The folders that may lead to HotSpot. Their entries are linked one by one.
+const SIFTED: [&str; 2] = ["lib", "amd64"];
+/// These find the real JDK's launcher or VM through their own real paths.
+const LAUNCHERS: [&str; 3] = ["jexec", "jli", "libjli.so"];
 const USAGE: &str = "Usage: phin home DIR
 
 Makes DIR a folder to use as JAVA_HOME, whose java, javac, jar and other tools run on phin.
-It uses the JDK in JAVA_HOME, or else that of java on PATH. Run it again after upgrading phin.";
+It uses the JDK in JAVA_HOME, or else that of java on PATH. Run it again after upgrading phin or the JDK.";
 
 pub fn command(arguments: &mut dyn Iterator<Item = OsString>) -> u8 {
     let arguments: Vec<_> = arguments.collect();
@@ -54,34 +59,56 @@ fn create(folder: &Path, jdk: &Path) -> io::Result<PathBuf> {
     let jdk = if is_home(jdk) { jdk.join(MARKER).canonicalize()? } else { jdk.to_owned() };
     fs::create_dir_all(folder)?;
     let home = folder.canonicalize()?;
+    if home.starts_with(&jdk) {
+        return Err(io::Error::other("it lies within the JDK"));
+    }
     if !is_home(&home) && fs::read_dir(&home)?.next().is_some() {
         return Err(io::Error::other("it is not empty, and phin did not make it"));
     }
-    for entry in fs::read_dir(&home)? {
+    fill(&home, &jdk).map(|()| home)
+}
+
+fn fill(home: &Path, jdk: &Path) -> io::Result<()> {
+    link_entries(home, jdk)?;
+    symlink(jdk, home.join(MARKER))?;
+    copy_tools(&home.join("bin"), &jdk.join("bin"))?;
+    // JDK 8 has a second home within it.
+    if jdk.join("jre").is_dir() { fill(&home.join("jre"), &jdk.join("jre")) } else { Ok(()) }
+}
+
+fn link_entries(folder: &Path, real: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         if path.is_symlink() {
             fs::remove_file(path)?;
         }
     }
-    symlink(&jdk, home.join(MARKER))?;
-    for entry in fs::read_dir(&jdk)? {
+    for entry in fs::read_dir(real)? {
         let name = entry?.file_name();
-        // JDK 8 has a second `java` in `jre`.
-        if name != "bin" && name != "jre" {
-            symlink(jdk.join(&name), home.join(name))?;
+        let (target, is_any) = (real.join(&name), |names: &[&str]| names.iter().any(|other| name == *other));
+        if is_any(&SIFTED) && target.is_dir() {
+            link_entries(&folder.join(&name), &target)?;
+        } else if !is_any(&["bin", "jre", "libjvm.so"]) && !is_any(&LAUNCHERS) && !target.join("libjvm.so").exists() {
+            symlink(target, folder.join(&name))?;
         }
     }
+    Ok(())
+}
 
+/// Even a tool that phin cannot run gets a file, lest `PATH` lead on to the real one.
+fn copy_tools(bin: &Path, real: &Path) -> io::Result<()> {
     // Scripts resolve links to find the home, so the tools cannot be symbolic ones. A copy may be running.
-    let (bin, draft) = (home.join("bin"), home.join("bin/.draft"));
-    fs::create_dir_all(&bin)?;
+    let draft = bin.join(".draft");
+    fs::create_dir_all(bin)?;
     fs::copy(env::current_exe()?, &draft)?;
     for name in tools::names() {
-        let path = bin.join(name);
-        _ = fs::remove_file(&path);
-        if jdk.join("bin").join(name).exists() {
-            fs::hard_link(&draft, &path).or_else(|_| fs::copy(&draft, &path).map(drop))?;
-        }
+        _ = fs::remove_file(bin.join(name));
     }
-    fs::remove_file(draft).map(|()| home)
+    for entry in fs::read_dir(real)? {
+        let path = bin.join(entry?.file_name());
+        _ = fs::remove_file(&path);
+        fs::hard_link(&draft, &path).or_else(|_| fs::copy(&draft, &path).map(drop))?;
+    }
+    fs::remove_file(draft)
 }
