@@ -9,20 +9,22 @@ use phin_classpath::{ClassPathEntry, expand_wildcards};
 /// Takes the arguments after the command's name, and gives the exit status.
 type Command = fn(&mut dyn Iterator<Item = OsString>) -> u8;
 
+pub const COMMANDS: [(&str, Command); 5] = [
+    ("cache", |arguments| crate::cache::run(arguments)),
+    ("check", |arguments| {
+        phin::allocator::claim_arena();
+        phin_explain::cli::check(arguments)
+    }),
+    ("home", crate::home::command),
+    ("trace", |arguments| crate::trace::run(arguments)),
+    ("why", |arguments| phin_explain::cli::why(arguments)),
+];
+
 /// The command that a command line starts with. There is none if phin was invoked as a JDK tool, or if java would find a
 /// main class of that name.
 pub fn named(program: &OsStr, word: &OsStr) -> Option<Command> {
-    let command: Command = match word.as_encoded_bytes() {
-        b"cache" => |arguments| crate::cache::run(arguments),
-        b"check" => |arguments| {
-            phin::allocator::claim_arena();
-            phin_explain::cli::check(arguments)
-        },
-        b"home" => crate::home::command,
-        b"trace" => |arguments| crate::trace::run(arguments),
-        b"why" => |arguments| phin_explain::cli::why(arguments),
-        _ => return None,
-    };
+    let completion: (_, Command) = ("--complete", crate::completion::command);
+    let (_, command) = COMMANDS.into_iter().chain([completion]).find(|(name, _)| word == *name)?;
     let is_tool = Path::new(program).file_name()? == "java" || crate::home::Tool::invoked(program).is_some();
     (!is_tool && !is_class(word)).then_some(command)
 }

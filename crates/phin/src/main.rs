@@ -7,6 +7,7 @@
 
 mod cache;
 mod commands;
+mod completion;
 mod home;
 mod launcher;
 mod trace;

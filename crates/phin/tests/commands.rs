@@ -1,4 +1,4 @@
-//! How `phin check` and `phin why` are told from a main class, and their exit statuses.
+//! How `phin check` and `phin why` are told from a main class, their exit statuses, and their completion.
 
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -29,4 +29,24 @@ fn commands_have_their_statuses_and_give_way_to_classes() {
 
     std::fs::write(folder.path().join("why.class"), "no class file").unwrap();
     expect("phin", "why --help", 1, "ClassFormatError");
+}
+
+#[test]
+fn bash_completes_commands_options_and_values() {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../completions/phin.bash");
+    let folder = tempfile::tempdir().unwrap();
+    let complete = |line: &str| {
+        let program = r#"source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _phin; echo -n "${COMPREPLY[*]}""#;
+        let mut bash = Command::new("bash");
+        bash.args(["-c", program, script, env!("CARGO_BIN_EXE_phin")]).args(line.split(' '));
+        String::from_utf8(bash.env("PHIN_CACHE", folder.path()).output().unwrap().stdout).unwrap()
+    };
+    assert_eq!(complete("c"), "cache check");
+    assert_eq!(complete("cache "), "clear fill show why");
+    assert_eq!(complete("check --b"), "--baseline");
+    assert_eq!(complete("check --format "), "json sarif text");
+    assert_eq!(complete("check --baseline "), "");
+    assert_eq!(complete("trace --te"), "--text");
+    assert_eq!(complete("trace -javaa"), "-javaagent:");
+    assert_eq!(complete("-Xm"), "-Xmixed -Xmn -Xms -Xmx");
 }
