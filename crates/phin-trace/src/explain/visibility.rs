@@ -1,4 +1,4 @@
-//! Classes that one loader missed although another has them.
+//! Classes that one loader missed although another has them, or whose absence has ended a thread.
 
 use rustc_hash::FxHashSet;
 
@@ -14,7 +14,19 @@ impl Explainer<'_> {
         });
         let explained: FxHashSet<_> = faults.collect();
         let misses = self.evidence.misses.iter().filter(|miss| !explained.contains(&(&miss.name, miss.loader)));
-        misses.filter_map(|miss| self.invisible_class(miss)).collect()
+        let explain = |miss: &Miss| {
+            let problem = self.invisible_class(miss).or_else(|| miss.is_fatal.then(|| self.absent_class(miss)))?;
+            Some(Problem { fatal: miss.is_fatal, ..problem })
+        };
+        misses.filter_map(explain).collect()
+    }
+
+    fn absent_class(&self, Miss { name, loader, stack, .. }: &Miss) -> Problem {
+        let mut problem = Problem::new(Kind::Linkage, format!("java.lang.ClassNotFoundException: {name}"));
+        problem.facts.extend(self.culprit(stack).map(|site| format!("asked by {}", self.report.describe_site(site))));
+        self.missing_class(&mut problem, name, *loader);
+        problem.list("Asked", self.report.describe_stack(stack));
+        problem
     }
 
     fn invisible_class(&self, miss: &Miss) -> Option<Problem> {

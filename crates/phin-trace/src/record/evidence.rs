@@ -96,6 +96,8 @@ pub struct Miss {
     pub name: String,
     pub loader: LoaderId,
     pub stack: Vec<SiteId>,
+    /// It was the main class, or its exception has ended a thread.
+    pub is_fatal: bool,
 }
 
 /// Each thread waits for the next, and the last for the first.

@@ -197,6 +197,11 @@ impl Recording {
 
     /// Gives the fault that is the exception or one of its causes.
     pub fn mark_uncaught(&mut self, exception: Obj<'_>) -> Option<usize> {
+        for name in
+            library::chain(exception).filter(|&it| Family::of(it) == Some(Family::NotFound)).map(library::message)
+        {
+            self.found.misses.iter_mut().rfind(|miss| miss.name == name).into_iter().for_each(|it| it.is_fatal = true);
+        }
         let fault = library::chain(exception).find_map(|link| self.faults.get(&key(link)).copied())?;
         self.found.faults[fault].uncaught = true;
         Some(fault)

@@ -10,7 +10,7 @@ use crate::report::LoaderState;
 const LONGEST_CAUSE_CHAIN: usize = 8;
 
 /// The JDK's code that loads or initialises classes on behalf of its callers.
-const MACHINERY: [&[u8]; 8] = [
+const MACHINERY: [&[u8]; 12] = [
     b"jdk/internal/loader/",
     b"jdk/internal/reflect/",
     b"jdk/internal/misc/Unsafe",
@@ -19,6 +19,11 @@ const MACHINERY: [&[u8]; 8] = [
     b"java/lang/System$",
     b"java/net/URLClassLoader",
     b"java/security/AccessController",
+    // As on JDK 8.
+    b"sun/misc/Launcher",
+    b"sun/misc/URLClassPath",
+    b"sun/misc/Unsafe",
+    b"sun/reflect/",
 ];
 
 pub fn extends(class: ClassRef, name: &[u8]) -> bool {

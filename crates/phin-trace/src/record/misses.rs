@@ -12,6 +12,7 @@ use super::faults::Family;
 use super::{Miss, Recording, library, now};
 use crate::report::{LoaderId, ThreadId};
 
+const LAUNCHER: &[u8] = b"sun/launcher/LauncherHelper";
 const MOST_MISSES: usize = 50_000;
 const MOST_SOUGHT: usize = 16;
 const FRAMES_OF_A_MISS: usize = 12;
@@ -66,8 +67,9 @@ impl Recording {
                 frames.extend((!frames.is_empty() || !library::is_machinery(frame.method.class())).then_some(frame));
                 if frames.len() == FRAMES_OF_A_MISS { Break(()) } else { Continue(()) }
             });
+            let is_fatal = frames.first().is_some_and(|frame| frame.method.class().name() == LAUNCHER);
             let stack = self.sites(t, frames);
-            self.found.misses.push(Miss { at: now(), name: key.1, loader, stack });
+            self.found.misses.push(Miss { at: now(), name: key.1, loader, stack, is_fatal });
         }
     }
 

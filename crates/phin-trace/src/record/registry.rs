@@ -53,6 +53,13 @@ impl Recording {
         let (id, class) =
             (self.found.report.loaders.len(), loader.object(t).non_null().map(|it| it.class().external_name()));
         let name = match (loader.describe(t), &class) {
+            // JDK 8 has no names for loaders, and its messages do not tell two of one class apart.
+            (_, class) if !phin_vm::versions::MODULES.apply() => match class.as_deref() {
+                None => "'bootstrap'".to_owned(),
+                Some("sun.misc.Launcher$ExtClassLoader") => "'extension'".to_owned(),
+                Some("sun.misc.Launcher$AppClassLoader") => "'app'".to_owned(),
+                Some(class) => format!("{class} #{id}"),
+            },
             (name, Some(class)) if !loader.is_built_in() && !name.starts_with(class) => format!("{class} {name}"),
             (name, _) => name,
         };

@@ -38,6 +38,15 @@ fn a_missing_supertype_names_its_subclass_and_a_near_miss() {
 }
 
 #[test]
+fn a_class_that_is_asked_for_by_name_counts_only_if_its_absence_is_fatal() {
+    let project = Project::new();
+    let body = r#"try { Class.forName("app.Extra"); } catch (Exception absent) { } Class.forName("other.Main");"#;
+    project.compile("app", ".", &[&main_class(body)]);
+    assert_says(&project.problems("app"), &["1 problem,", "ClassNotFoundException: other.Main", "app has app.Main"]);
+    assert_says(&project.problems("src"), &["1 problem,", "ClassNotFoundException: app.Main", "reads src"]);
+}
+
+#[test]
 fn a_swallowed_first_failure_is_recalled() {
     let project = Project::new();
     let limits = "package app; public class Limits { static int n = Integer.parseInt(\"ten\"); }";
