@@ -33,6 +33,8 @@ const ENCRYPTED: u16 = 1;
 const STORED: u16 = 0;
 const DEFLATED: u16 = 8;
 const MANIFEST: &[u8] = b"META-INF/MANIFEST.MF";
+/// Four times what the JDK reads by default.
+const LARGEST_MANIFEST: u64 = 64 << 20;
 
 #[derive(Debug)]
 pub struct Jar {
@@ -142,6 +144,9 @@ impl Jar {
         while !rest.0.is_empty() {
             let entry = Entry::parse(&mut rest)?;
             if entry.name.eq_ignore_ascii_case(MANIFEST) {
+                if entry.wide_numbers()?[0] > LARGEST_MANIFEST {
+                    return Err(corrupt("the manifest is larger than the limit of 64 MiB"));
+                }
                 return Manifest::parse(&self.contents(&entry)?).map(Some);
             }
         }
