@@ -109,8 +109,9 @@ fn walk(
     let source = winner.map(|winner| winner.source);
     let verdict = |is_here| if is_here { "found" } else { "no" };
     let mut lines = vec![format!(
-        "JDK {} (bootstrap and platform loaders): {}",
+        "JDK {} (bootstrap and {} loaders): {}",
         path.release(),
+        if path.release() > 8 { "platform" } else { "extension" },
         verdict(source == Some(Source::Jdk))
     )];
     for loader in path

@@ -1,17 +1,18 @@
-//! Memory for class files that is never freed. It lies in huge pages: faults on small ones would cost more than parsing.
+//! Memory for class files that is never freed. Its pages come many at a time, as a fault on each would cost
+//! more than parsing. Huge pages are no help: on a virtual machine, the host has often taken them back.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
 
-use memmap2::MmapMut;
+use memmap2::MmapOptions;
 
 use super::MAX_CLASSES_SIZE;
 
-const REGION_SIZE: usize = 16 << 20;
+const REGION_SIZE: usize = 1 << 20;
 /// Files that are then refused stay in the pile, but do not count towards the check's limit.
 const MOST_REGIONS: usize = MAX_CLASSES_SIZE as usize / 2 / REGION_SIZE;
 
-/// Each thread has its own: two that first touch a huge page together would each clear one.
+/// Each thread has its own.
 #[derive(Default)]
 pub(super) struct Pile(RefCell<Regions>);
 
@@ -35,9 +36,7 @@ impl Pile {
 impl Regions {
     fn take(&mut self, size: usize) -> Option<&'static mut [u8]> {
         if size > self.free.len() && size < REGION_SIZE / 16 && self.count < MOST_REGIONS {
-            let region = MmapMut::map_anon(REGION_SIZE).ok()?;
-            #[cfg(target_os = "linux")]
-            region.advise(memmap2::Advice::HugePage).ok();
+            let region = MmapOptions::new().len(REGION_SIZE).populate().map_anon().ok()?;
             self.free = &mut Box::leak(Box::new(region))[..];
             self.count += 1;
         }

@@ -81,6 +81,9 @@ pub(super) fn report(graph: &mut Graph<'_>, launch: &Launch, options: &Options) 
         let (jar, packages) = (&path.entry(entry).label, Vec::from_iter(packages).join(", "));
         format!("{jar} can reach absent packages that its manifest calls optional (--all shows where): {packages}")
     }));
+    if report.classes == 0 && path.entries().all(|(_, entry)| entry.classes().is_empty()) {
+        report.warnings.push("there are no classes to check".to_owned());
+    }
     let stale =
         options.baseline.unmatched(&matched).map(|line| format!("the baseline accepts what no longer occurs: {line}"));
     report.warnings.extend(stale);
