@@ -59,10 +59,10 @@ impl Vm {
         if !is_libjvm() {
             return Err(Error::Start("the program is not linked as libjvm.so: see phin-embed's build.rs".into()));
         }
-        let mut report = Report::default();
-        let options = Options::parse(options.into_iter().map(Into::into), |name| env::var_os(name), &mut report);
-        let options = options.map_err(|_| Error::Start(format!("{}{}", report.stdout, report.stderr)))?;
         let jdk = Jdk::find().map_err(|error| Error::Start(error.to_string()))?;
+        let (arguments, mut report) = (options.into_iter().map(Into::into), Report::default());
+        let options = Options::parse_on(jdk.feature_version(), arguments, |name| env::var_os(name), &mut report);
+        let options = options.map_err(|_| Error::Start(format!("{}{}", report.stdout, report.stderr)))?;
         watcher.into_iter().for_each(events::watch);
         let libraries = jdk.library_folder();
         phin_jdk::create_vm(&options, jdk).map_err(Error::Start)?;
