@@ -40,6 +40,28 @@ require_toolchain() {
     find_jdk || fail "phin needs a JDK 17: set JAVA_HOME to one"
 }
 
+# Prints the home of a full JDK $1: one under /usr/lib/jvm, or else conda-forge's, which it fetches into target/jdks.
+# It prints nothing if there is none, and no micromamba to fetch one with.
+other_jdk() {
+    local home prefix
+    prefix=$(realpath -m "${CARGO_TARGET_DIR:-target}/jdks/$1")
+    for home in /usr/lib/jvm/*; do
+        if [[ -x $home/bin/javac ]] && grep -qsE "^JAVA_VERSION=\"(1\.)?$1[.\"]" "$home/release"; then
+            realpath "$home"
+            return
+        fi
+    done
+    if [[ ! -e $prefix/bin/javac ]]; then
+        command -v micromamba > /dev/null || return 0
+        echo "Fetching JDK $1" >&2
+        rm -rf "$prefix"
+        micromamba create -q -y -p "$prefix" --override-channels -c conda-forge --no-deps "openjdk=$1" >&2 ||
+            fail "micromamba could not fetch JDK $1"
+    fi
+    home=$(realpath "$prefix/bin/javac")
+    echo "${home%/bin/javac}"
+}
+
 require_test_tools() {
     local jars=${JARS:-/usr/share/java}
     require bsdutils=script zip=zip unzip=unzip libasm-java="$jars/asm.jar" libh2-java="$jars/h2.jar" clojure="$jars/clojure.jar" \

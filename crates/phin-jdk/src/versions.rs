@@ -29,6 +29,8 @@ const JNI_VERSIONS: [i32; 11] =
 pub(crate) const BEFORE_MODULES: Versions = Versions::before(9);
 /// `--enable-native-access` is read when it is applied, so it can be applied to an archived boot layer.
 pub(crate) const LATE_NATIVE_ACCESS: Versions = Versions::before(18);
+/// Applying `--add-exports` and `--add-opens` tells whether there were any.
+pub(crate) const REPORTED_EXTRA_EXPORTS: Versions = Versions::before(24);
 /// A class path follows a jar's `INDEX.LIST`.
 pub(crate) const JAR_INDEXES: Versions = Versions::before(21);
 /// An open jar lists the releases that it has versioned entries for in an `int[]`, rather than a map.

@@ -210,6 +210,10 @@ impl Parser<'_> {
     }
 
     fn plain_option(&mut self, option: Vec<u8>) -> Result<(), Refused> {
+        if let Some(name) = self.release.deprecated_spelling(&option) {
+            self.report
+                .note(format_args!("Warning: {name} option is deprecated and may be removed in a future release."));
+        }
         match &*option {
             b"-jar" if self.rest.len() == 0 => self.report.note("Error: -jar requires jar file specification"),
             b"-jar" => self.set_mode(Mode::Jar, &option)?,

@@ -31,15 +31,6 @@ use versions::Release;
 type Environment<'a> = &'a dyn Fn(&str) -> Option<Vec<u8>>;
 
 impl Options {
-    /// As [`parse_on`](Self::parse_on) JDK 17.
-    pub fn parse(
-        arguments: impl IntoIterator<Item = OsString>,
-        environment: impl Fn(&str) -> Option<OsString>,
-        report: &mut Report,
-    ) -> Result<Options, Refused> {
-        Options::parse_on(17, arguments, environment, report)
-    }
-
     /// Parses `arguments`, which exclude the program's name, as the JDK with this feature version would. The caller
     /// prints `report` whatever the result.
     pub fn parse_on(

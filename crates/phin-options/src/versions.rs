@@ -22,6 +22,13 @@ impl Release {
         self.0 >= 13
     }
 
+    /// The launcher's old spelling with which `option` begins, if it has come to warn of that.
+    pub fn deprecated_spelling(self, option: &[u8]) -> Option<&'static str> {
+        let sized = ["-mx", "-ms", "-ss"].into_iter().find(|name| option.starts_with(name.as_bytes()));
+        let mut whole = ["-verbosegc", "-noclassgc", "-verify", "-verifyremote", "-debug"].into_iter();
+        sized.or_else(|| whole.find(|name| name.as_bytes() == option)).filter(|_| self.0 >= 24)
+    }
+
     /// JEP 403 has made `--illegal-access` do nothing.
     pub fn has_illegal_access(self) -> bool {
         (9..17).contains(&self.0)

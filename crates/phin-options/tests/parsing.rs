@@ -122,7 +122,7 @@ fn any_bytes_are_parsed_or_explained() {
         };
         let (arguments, variable, mut report) = ([word(), word()], word(), Report::default());
         let environment = |name: &str| (name == "CLASSPATH" || name.len() == variable.len()).then(|| variable.clone());
-        let parsed = Options::parse(arguments, environment, &mut report);
+        let parsed = Options::parse_on([8, 17][random.usize(..2)], arguments, environment, &mut report);
         assert!(parsed.is_ok() || (report.stdout + &report.stderr).contains("Error"));
     }
 }
@@ -130,7 +130,18 @@ fn any_bytes_are_parsed_or_explained() {
 #[test]
 fn bytes_that_are_not_utf8_survive() {
     let arguments = [&b"-Da=\xFF"[..], b"Main", b"\xFE"].map(|bytes| OsString::from_vec(bytes.to_vec()));
-    let options = Options::parse(arguments, |_| None, &mut Report::default()).unwrap();
+    let options = Options::parse_on(17, arguments, |_| None, &mut Report::default()).unwrap();
     assert_eq!(options.property("a").unwrap().as_encoded_bytes(), b"\xFF");
     assert_eq!(options.property("sun.java.command").unwrap().as_encoded_bytes(), b"Main \xFE");
+}
+
+#[test]
+fn each_jdk_has_its_own_options() {
+    let accepted =
+        |option: &str| [8, 11, 17, 25].map(|jdk| common::parse_on(jdk, &format!("{option} Main")).0.is_some());
+    assert_eq!(accepted("-Xbootclasspath/p:a"), [true, false, false, false]);
+    assert_eq!(accepted("-XX:+UseConcMarkSweepGC"), [true, true, false, false]);
+    assert_eq!(accepted("--add-opens=a/b=c"), [false, true, true, true]);
+    assert_eq!(accepted("-XX:+UseCompactObjectHeaders"), [false, false, false, true]);
+    assert_eq!(accepted("--no-cache"), [true; 4]);
 }

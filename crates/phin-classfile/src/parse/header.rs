@@ -16,16 +16,26 @@ pub(super) fn version(input: &mut Input<'_>, options: &ParseOptions<'_>) -> Pars
     let [minor, major] = input.row()?;
     let latest = options.feature_version.saturating_add(44);
     let preview = minor == PREVIEW_MINOR;
-    // Before version 56, any minor version is accepted.
-    let minor_is_supported = major < 56 || minor == 0 || (preview && major == latest && options.preview_enabled);
+    let any_minor_before = match options.feature_version {
+        ..=8 => latest,
+        9..=11 => 46,
+        _ => 56,
+    };
+    let minor_is_supported =
+        major < any_minor_before || minor == 0 || (preview && major == latest && options.preview_enabled);
     if (45..=latest).contains(&major) && minor_is_supported {
+        // Up to JDK 13, such a file's code has Oak's narrow sizes, which no compiler of Java has written.
+        let is_oak = major == 45 && minor <= 2 && options.feature_version <= 13;
+        require!(input, !is_oak, "phin does not read class file version 45.{minor} on this JDK");
         return Ok(Version { major, minor });
     }
 
     let (name, version) = (input.name(), format!("(class file version {major}.{minor})"));
-    let message = if major < 45 {
+    // JDK 8 has only one message.
+    let is_too_recent = major > latest || options.feature_version <= 8;
+    let message = if major < 45 && !is_too_recent {
         format!("{name} {version} was compiled with an invalid major version")
-    } else if major > latest {
+    } else if is_too_recent {
         format!(
             "{name} has been compiled by a more recent version of the Java Runtime {version}, \
              this version of the Java Runtime only recognizes class file versions up to {latest}.0"
@@ -80,7 +90,11 @@ impl<'a> Parser<'a> {
             Some(expected) if expected == name || options.hidden => {}
             Some(_) => {
                 let (found, expected) = (mutf8::to_string_lossy(name), self.input.name());
-                return Err(error(ErrorKind::NoClassDefFound, format_args!("{expected} (wrong name: {found})")));
+                let message = match options.feature_version {
+                    9..=11 => format!("{found} (wrong name: {expected})"),
+                    _ => format!("{expected} (wrong name: {found})"),
+                };
+                return Err(error(ErrorKind::NoClassDefFound, format_args!("{message}")));
             }
         }
         Ok(CpIndex(index))

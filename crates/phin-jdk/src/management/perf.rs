@@ -20,6 +20,7 @@ pub(super) static NATIVES: NativeTable = natives! { "jdk/internal/perf/Perf";
     entry "createLong" "(Ljava/lang/String;IIJ)Ljava/nio/ByteBuffer;" => create_long;
     entry "createByteArray" "(Ljava/lang/String;II[BI)Ljava/nio/ByteBuffer;" => create_byte_array;
     entry "attach" "(Ljava/lang/String;II)Ljava/nio/ByteBuffer;" => attach;
+    entry "attach0" "(I)Ljava/nio/ByteBuffer;" => attach;
 };
 
 fn attach(t: &mut Thread) -> JResult<Handle> {

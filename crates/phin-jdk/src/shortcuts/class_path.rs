@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 
 use phin_classfile::descriptor::Kind;
 use phin_vm::execution::NativeTable;
@@ -35,15 +36,15 @@ static STACK_SIZE: KnownField<i32> = KnownField::new("java/util/Vector", "elemen
 static QUEUE_HEAD: KnownField<i32> = KnownField::new("java/util/ArrayDeque", "head");
 static QUEUE_TAIL: KnownField<i32> = KnownField::new("java/util/ArrayDeque", "tail");
 
-const RESOURCE: &str = "jdk/internal/loader/URLClassPath$JarLoader$2";
-static RESOURCE_LOADER: KnownField<Reference> = KnownField::new(RESOURCE, "this$0");
-static RESOURCE_ENTRY: KnownField<Reference> = KnownField::new(RESOURCE, "val$entry");
 static ENTRY_NAME: KnownField<Reference> = KnownField::new("java/util/zip/ZipEntry", "name");
 static OPEN_ENTRY: KnownMethod =
     KnownMethod::new("java/util/jar/JarFile", "getInputStream", "(Ljava/util/zip/ZipEntry;)Ljava/io/InputStream;");
 static NEW_STREAM: KnownMethod = KnownMethod::new("java/io/ByteArrayInputStream", "<init>", "([B)V");
 
-pub(super) static JAR_RESOURCE: NativeTable = natives! { RESOURCE;
+/// The anonymous class of a jar's resources, whose number has changed.
+pub(super) static JAR_RESOURCES: &[&NativeTable] =
+    &[&NativeTable { class: "jdk/internal/loader/URLClassPath$JarLoader$1", ..JAR_RESOURCE }, &JAR_RESOURCE];
+const JAR_RESOURCE: NativeTable = natives! { "jdk/internal/loader/URLClassPath$JarLoader$2";
     entry "getInputStream" "()Ljava/io/InputStream;" => open_resource;
 };
 
@@ -134,8 +135,11 @@ fn search_folder(t: &mut Thread, entry: Handle, name: &EntryName) -> Search<Reso
 /// Opens a class file that the library has found in a jar, for any subclass of `URLClassLoader` too. The stream is read
 /// to its end at once and reaches no other code, so it need not be a lazy one with its buffers and cleaners.
 fn open_resource(t: &mut Thread, resource: Handle) -> JResult<Handle> {
-    let jar = t.handle(t.get(resource).reference(&RESOURCE_LOADER).reference(&JAR));
-    let entry = t.handle(t.get(resource).reference(&RESOURCE_ENTRY));
+    let [loader, entry] = ["this$0", "val$entry"].map(|name| {
+        let offset = t.get(resource).class().offset_of_field(name).expect("a jar's resource captures these");
+        t.get(resource).load_reference(offset as usize, Relaxed)
+    });
+    let (jar, entry) = (t.handle(loader.reference(&JAR)), t.handle(entry));
     let name = latin1(t.get(entry).reference(&ENTRY_NAME)).and_then(|name| EntryName::new(name.to_vec()));
     let found = name.and_then(|name| find_entry(t, jar, &name)?);
     match found.map_or(Ok(None), |found| found.read(t))? {

@@ -38,7 +38,7 @@ pub(crate) fn natives_of(class_name: &[u8]) -> Option<&'static NativeTable> {
         |tables: &[&'static NativeTable]| tables.iter().copied().find(|table| table.class.as_bytes() == class_name);
     let accelerated = || [&[&image_reader::IMAGE_BUFFER], strings::NATIVES, zip::NATIVES].into_iter().find_map(find);
     find(NATIVES)
-        .or_else(|| find(&[&class_path::JAR_RESOURCE]).filter(|_| LOADER_SHORTCUTS.apply()))
+        .or_else(|| find(class_path::JAR_RESOURCES).filter(|_| LOADER_SHORTCUTS.apply()))
         .or_else(|| accelerated().filter(|_| ACCELERATED.apply()))
         .filter(|_| are_enabled())
 }

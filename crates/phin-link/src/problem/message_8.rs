@@ -11,7 +11,6 @@ pub(super) fn message<C: Class>(problem: &LinkProblem<C>) -> Option<String> {
     use LinkProblem::*;
     Some(match *problem {
         ClassAsInterface { .. } => "Implementing class".into(),
-        FinalSuperclass { .. } => "Cannot inherit from final class".into(),
         FinalOverridden { class, overridden } => {
             let method = overridden.method();
             format!(

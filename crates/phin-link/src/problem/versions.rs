@@ -13,6 +13,7 @@ impl<C: Class> LinkProblem<C> {
             (LinkProblem::NoSuchField { named, name: field, descriptor }, 21..) => {
                 format!("Class {} does not have member field '{} {}'", name(*named), java_type(descriptor), text(field))
             }
+            (LinkProblem::FinalSuperclass { .. }, ..=11) => "Cannot inherit from final class".into(),
             (_, ..=8) => super::message_8::message(self).unwrap_or_else(|| self.message()),
             _ => self.message(),
         }

@@ -13,8 +13,12 @@ pub fn split(line: &str) -> (Vec<(String, String)>, Vec<String>) {
 }
 
 pub fn parse(line: &str) -> (Option<Options>, Report) {
+    parse_on(17, line)
+}
+
+pub fn parse_on(feature_version: u32, line: &str) -> (Option<Options>, Report) {
     let (variables, arguments) = split(line);
     let variable = |name: &str| variables.iter().find(|(other, _)| other == name).map(|(_, value)| value.into());
     let mut report = Report::default();
-    (Options::parse(arguments.into_iter().map(Into::into), variable, &mut report).ok(), report)
+    (Options::parse_on(feature_version, arguments.into_iter().map(Into::into), variable, &mut report).ok(), report)
 }

@@ -1,6 +1,6 @@
 # The VM may define a package's later classes without calling the JDK's own loaders. Each check first loads one class
 # of the package, then shows that the next is found, placed and refused just as the loader would have done it.
-# jdk: 17+
+# jdk: 17
 classes() { # FOLDER PACKAGE NAME...
   for name in "${@:3}"; do
     src "$1/$2/$name.java" <<< "package $2; public class $name { public String toString() { return \"$1\"; } }"

@@ -9,6 +9,7 @@ use phin_vm::{Handle, JResult, KnownMethod, Thread, vm};
 
 use super::ROLE;
 use crate::system::properties::platform_string;
+use crate::versions::{Changed, LATE_NATIVE_ACCESS, REPORTED_EXTRA_EXPORTS};
 
 const PREFIXES: [&str; 3] = ["jdk.module.addreads.", "jdk.module.addexports.", "jdk.module.addopens."];
 const NATIVE_ACCESS: &str = "jdk.module.enable.native.access.";
@@ -20,15 +21,19 @@ static SET: KnownMethod =
 static REPORT: KnownMethod =
     KnownMethod::new(SYSTEM, "logInitException", "(ZZLjava/lang/String;Ljava/lang/Throwable;)V");
 static BOOT_LAYER: KnownMethod = KnownMethod::new("java/lang/ModuleLayer", "boot", "()Ljava/lang/ModuleLayer;");
-static STEPS: [KnownMethod; 3] = [
-    KnownMethod::new(BOOTSTRAP, "addExtraReads", "(Ljava/lang/ModuleLayer;)V"),
-    KnownMethod::new(BOOTSTRAP, "addExtraExportsAndOpens", "(Ljava/lang/ModuleLayer;)Z"),
-    KnownMethod::new(BOOTSTRAP, "addEnableNativeAccess", "(Ljava/lang/ModuleLayer;)V"),
-];
+static ADD_READS: KnownMethod = KnownMethod::new(BOOTSTRAP, "addExtraReads", "(Ljava/lang/ModuleLayer;)V");
+static ADD_EXPORTS: Changed = Changed::new(
+    BOOTSTRAP,
+    "addExtraExportsAndOpens",
+    REPORTED_EXTRA_EXPORTS,
+    ["(Ljava/lang/ModuleLayer;)Z", "(Ljava/lang/ModuleLayer;)V"],
+);
+static ENABLE_NATIVE_ACCESS: KnownMethod =
+    KnownMethod::new(BOOTSTRAP, "addEnableNativeAccess", "(Ljava/lang/ModuleLayer;)V");
 
 pub(super) fn is_adjustment(property: &str) -> bool {
     PREFIXES.iter().any(|prefix| property.starts_with(prefix))
-        || property.starts_with(NATIVE_ACCESS) && crate::versions::LATE_NATIVE_ACCESS.apply()
+        || property.starts_with(NATIVE_ACCESS) && LATE_NATIVE_ACCESS.apply()
 }
 
 /// Whether the JDK is to start without this property.
@@ -47,7 +52,9 @@ pub(super) fn apply(t: &mut Thread) -> JResult<bool> {
         SET.call(t, &[name.into(), value.into()])?;
     }
     let layer: Handle = BOOT_LAYER.call(t, &[])?.object();
-    let Err(thrown) = STEPS.iter().try_for_each(|step| step.call(t, &[layer.into()]).map(drop)) else {
+    let native_access = LATE_NATIVE_ACCESS.apply().then_some(&ENABLE_NATIVE_ACCESS);
+    let mut steps = [&ADD_READS, ADD_EXPORTS.current()].into_iter().chain(native_access);
+    let Err(thrown) = steps.try_for_each(|step| step.call(t, &[layer.into()]).map(drop)) else {
         return Ok(true);
     };
     let (exception, heading) = (t.catch(thrown), t.new_string("Error occurred during initialization of boot layer")?);
