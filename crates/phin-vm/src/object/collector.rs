@@ -24,8 +24,7 @@ pub enum Referrer<'t> {
 #[derive(Default)]
 pub struct Collector {
     count: AtomicU64,
-    /// When it ended, and how long it took.
-    pub(super) last_full: Mutex<(Duration, Duration)>,
+    last_full: Mutex<Duration>,
     reference_handler: (Mutex<()>, Condvar),
 }
 
@@ -36,7 +35,7 @@ impl Collector {
 
     /// When the last full collection ended, counted from the start of the VM.
     pub fn last_full_collection(&self) -> Duration {
-        self.last_full.lock().0
+        *self.last_full.lock()
     }
 
     pub(super) fn collect(&self, t: &Thread, world: &World, cause: Cause<'_>, name: &'static str) -> Collection {
@@ -50,7 +49,7 @@ impl Collector {
         };
         self.count.fetch_add(1, Relaxed);
         if collection.scope == Scope::Full {
-            *self.last_full.lock() = (vm().started.elapsed(), collection.pause);
+            *self.last_full.lock() = vm().started.elapsed();
         }
         if let Some((class, offset)) = SOFT_REFERENCE.lookup().and_then(|c| Some((c, c.offset_of_field("clock")?))) {
             class.mirror(t).store(offset as usize, vm().heap.soft_clock(), Relaxed);

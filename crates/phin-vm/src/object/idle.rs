@@ -3,7 +3,7 @@
 //! The thread that watches for this starts only once the heap holds enough memory to be worth giving back.
 
 use std::sync::Once;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use phin_heap::Cause;
 
@@ -18,7 +18,7 @@ const QUIET: Duration = Duration::from_millis(100);
 /// it was quiet, so each comes `BACK_OFF` times as late.
 const FIRST_PATIENCE: u64 = 2;
 const BACK_OFF: u64 = 6;
-/// A full collection is not repeated before so many times its length has passed.
+/// A program that keeps waking and dozing gets at most one collection in so many times its length.
 const PAUSES_APART: u32 = 100;
 
 pub(super) fn watch_if_heap_is_large() {
@@ -37,22 +37,18 @@ fn is_heap_large() -> bool {
 fn watch() {
     let Ok(record) = vm().threads.register() else { return };
     let mut t = Thread::attach(record);
-    let (mut quiet_ticks, mut patience) = (0, FIRST_PATIENCE);
+    let (mut quiet_ticks, mut patience, mut earliest) = (0, FIRST_PATIENCE, Instant::now());
     loop {
         let before = processor_time();
         t.blocking(|| std::thread::sleep(TICK));
         quiet_ticks += 1;
-        let (last_ended, last_pause) = *vm().collector.last_full.lock();
         if processor_time() - before > QUIET {
             (quiet_ticks, patience) = (0, FIRST_PATIENCE);
-        } else if quiet_ticks >= patience
-            && vm().started.elapsed() > last_ended + last_pause * PAUSES_APART
-            && is_heap_large()
-        {
-            t.stop_the_world(|t, world| vm().collector.collect(t, world, Cause::Idle, "Idle"));
+        } else if quiet_ticks >= patience && Instant::now() >= earliest && is_heap_large() {
+            let collection = t.stop_the_world(|t, world| vm().collector.collect(t, world, Cause::Idle, "Idle"));
             // SAFETY: this only releases free pages, such as those of the classes that were just unloaded.
             t.blocking(|| unsafe { libc::malloc_trim(0) });
-            patience = quiet_ticks * BACK_OFF;
+            (patience, earliest) = (quiet_ticks * BACK_OFF, Instant::now() + collection.pause * PAUSES_APART);
         }
     }
 }
