@@ -80,6 +80,7 @@ public class Codecs {
         int from = RANDOM.nextInt(110) - 5;
         return new Object[] {
             wide.indexOf('b', from), wide.indexOf('\u6100'), wide.indexOf(text("ab\u00e9", 4), from), wide.indexOf(text("a\u20ac", 4), from),
+            text("aab\u00e9", 100).indexOf(text("ab\u00e9", 5), from),
             wide.compareTo(other), wide.toCharArray(), wide.hashCode(), text("a\u00e9", 200).hashCode(),
             new String(text("aaaaaaaaaaaaaaaa\u00e9", 40).getBytes(java.nio.charset.StandardCharsets.UTF_8), java.nio.charset.StandardCharsets.UTF_8),
         };

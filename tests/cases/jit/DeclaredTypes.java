@@ -1,5 +1,6 @@
 // Hot code may rely on declared types, but arrays can be of narrower classes, and copies can overlap or fail.
 // flags: -Xbatch -XX:-OmitStackTraceInFastThrow
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Random;
 
@@ -23,6 +24,20 @@ public class DeclaredTypes {
     static void copy(char[] array, int a, int b, int count) { System.arraycopy(array, a, array, b, count); }
     static void copy(long[] array, int a, int b, int count) { System.arraycopy(array, a, array, b, count); }
 
+    enum Side { LEFT, RIGHT }
+
+    static final ByteBuffer DIRECT = ByteBuffer.allocateDirect(16);
+
+    /** Reads through one view what was written through another, and writes to a clone. */
+    static int views(byte[] bytes, int i) {
+        int before = bytes[5];
+        ByteBuffer.wrap(bytes).putInt(3, i * 77).putShort(8, (short) -i);
+        DIRECT.putLong(0, i).putChar(6, (char) bytes[8]);
+        Side[] sides = Side.values();
+        sides[0] = sides[i & 1];
+        return before - bytes[5] + DIRECT.getInt(4) + DIRECT.getShort(6) + sides[0].ordinal() + Side.values()[0].ordinal();
+    }
+
     static void attempt(Runnable action) {
         try {
             action.run();
@@ -44,6 +59,7 @@ public class DeclaredTypes {
             copy(bytes, a, bytes, b, count);
             copy(chars, a, b, count);
             copy(longs, a, b, count);
+            hash += views(bytes, i);
             char[] word = WORDS[i % WORDS.length].toCharArray();
             if (i % 3 == 0 && word.length > 0) word[random.nextInt(word.length)]++;
             hash = 31 * hash + Arrays.hashCode(bytes) + Arrays.hashCode(chars) + Arrays.hashCode(longs) + store(i).intValue() + which(new String(word));

@@ -8,7 +8,7 @@ public class VirtualObjects {
 
     static class Cell {
         int value;
-        long other;
+        volatile long other;
 
         Cell(int value) { this.value = value; }
 

@@ -3,7 +3,7 @@
 //! Every function here that takes `outcomes` ends the current path, and adds to `outcomes` the paths on which the
 //! call has returned with its result pushed.
 
-use super::control::{TRUSTED_COUNT, survivor};
+use super::control::survivor;
 use super::flow::Flow;
 use super::types::seen_classes;
 use super::{Builder, Built, Path, refuse, result_ty};
@@ -27,6 +27,8 @@ const SMALL_BUDGET: usize = 2500;
 const FORCED_BUDGET: usize = 20_000;
 const DEEPEST: usize = 14;
 const DEEPEST_FORCED: usize = 60;
+/// A call before a hot loop has run only a few times, and a wrong guess costs one compilation.
+const TRUSTED_RECEIVERS: u64 = 4;
 /// At a call with many receiver classes, one with this share gets a test of its own.
 const COMMON_RECEIVER: f32 = 0.3;
 
@@ -103,7 +105,7 @@ impl<'a> Builder<'a> {
             .filter_map(|&(class, count)| Some((class, count, select(class)?)))
             .collect();
         let is_complete = counts.others == 0
-            && total >= TRUSTED_COUNT
+            && total >= TRUSTED_RECEIVERS
             && self.exact_class(receiver).is_none()
             && !self.has_trapped(Reason::Class);
         let mut remaining = total as f32;

@@ -113,7 +113,12 @@ impl Builder<'_> {
             self.guard(if taken == 0 { condition.negated() } else { condition }, Reason::Unreached)?;
             return if taken == 0 { self.fall_through() } else { self.jump(target) };
         }
-        let [yes, no] = self.split(condition, (taken as f32 + 0.5) / ((taken + not_taken) as f32 + 1.0));
+        // What the profile has not seen is guessed: code that throws is unlikely.
+        let (flow, next) = (&self.scope().flow, self.scope().flow.steps.get(self.scope().step + 1));
+        let guess = |bci: usize| if flow.ends_by_throwing(bci) { UNLIKELY } else { 0.5 };
+        let (taken, not_taken) =
+            (taken as f32 + guess(target), not_taken as f32 + guess(next.map_or(target, |next| next.bci as usize)));
+        let [yes, no] = self.split(condition, taken / (taken + not_taken));
         self.follow(yes, &mut Vec::new(), |builder| builder.jump(target))?;
         self.resume(no)?;
         self.fall_through()

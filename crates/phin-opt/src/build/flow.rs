@@ -1,7 +1,7 @@
 //! What the builder must know of a method before parsing it: basic blocks, live locals, loops and a visiting order.
 //!
-//! The builder visits *nodes*. A node is a basic block, except when compiling from the middle of a loop nest: then
-//! the rest of the current iteration of each enclosing loop is a copy of its own, so that every loop keeps one entry.
+//! The builder visits *nodes*. A node is a basic block, except where a loop is entered from the side, by a jump or
+//! because compilation starts there: the rest of that iteration is a copy of its own, so that every loop keeps one entry.
 
 use crate::Refusal;
 use crate::ir::BitSet;
@@ -14,6 +14,8 @@ use std::ops::Range;
 const MOST_LOCALS: u16 = 1024;
 /// For a loop that has no profile.
 const GUESSED_ITERATIONS: f32 = 10.0;
+/// Counts each block in every copy that might exist.
+const MOST_POSSIBLE_NODES: usize = 1 << 18;
 const UNVISITED: u32 = u32::MAX;
 
 pub struct Step<'a> {
@@ -39,6 +41,15 @@ pub struct LoopInfo {
     pub assigned: BitSet,
     pub iterations: f32,
     nodes: BitSet,
+    has_side_entry: bool,
+}
+
+/// A loop that is entered from the side.
+struct SplitLoop {
+    header: usize,
+    blocks: BitSet,
+    /// How many such loops are around it.
+    depth: usize,
 }
 
 pub struct Flow<'a> {
@@ -47,8 +58,8 @@ pub struct Flow<'a> {
     pub handlers: Vec<Catcher>,
     /// For each bci that starts a block, that block.
     block_starts: Vec<u16>,
-    /// The loops around a mid-loop entry, outermost first, each by its header.
-    nest: Vec<(usize, LoopInfo)>,
+    split_loops: Vec<SplitLoop>,
+    copies: usize,
     /// The reachable nodes in reverse postorder.
     pub order: Vec<usize>,
     positions: Vec<u32>,
@@ -66,24 +77,46 @@ impl<'a> Flow<'a> {
             blocks: Vec::new(),
             handlers: code.handlers().map(|row| Catcher { entered: entered(&row), row }).collect(),
             block_starts: vec![0; code.bytes.len() + 1],
-            nest: Vec::new(),
+            split_loops: Vec::new(),
+            copies: 1,
             order: Vec::new(),
             positions: Vec::new(),
             loops: Vec::new(),
         };
         flow.find_blocks(code)?;
         flow.find_live_locals();
-        flow.find_loops(0, code.max_locals.into())?;
-        if let Some(bci) = entry {
-            let block = flow.block_at(bci as usize);
-            flow.nest = std::mem::take(&mut flow.loops);
-            flow.nest.retain(|(header, body)| *header != block && body.nodes.contains(block));
-            flow.find_loops(flow.nest.len() * flow.blocks.len() + block, code.max_locals.into())?;
+        flow.find_loops(0, code.max_locals.into());
+        if entry.is_some() || flow.has_side_entry() {
+            let first = flow.block_at(entry.unwrap_or(0) as usize);
+            flow.split(first)?;
+            flow.find_loops(flow.node_of(None, first), code.max_locals.into());
+        }
+        if flow.has_side_entry() {
+            return Err(Refusal("a loop with two entries"));
         }
         for index in 0..flow.loops.len() {
             flow.loops[index].1.iterations = flow.count_iterations(vm, method, &flow.loops[index].1.nodes);
         }
         Ok(flow)
+    }
+
+    fn has_side_entry(&self) -> bool {
+        self.loops.iter().any(|(_, body)| body.has_side_entry)
+    }
+
+    /// Decides which loops get copies, when compilation starts at the block `first`.
+    fn split(&mut self, first: usize) -> Result<(), Refusal> {
+        for (header, body) in std::mem::take(&mut self.loops) {
+            if body.has_side_entry || header != first && body.nodes.contains(first) {
+                let depth = self.split_loops.iter().filter(|outer| outer.blocks.contains(header)).count();
+                self.copies = self.copies.max(2 << depth);
+                self.split_loops.push(SplitLoop { header, blocks: body.nodes, depth });
+            }
+            if self.copies * self.blocks.len() > MOST_POSSIBLE_NODES {
+                return Err(Refusal("too many loops with two entries"));
+            }
+        }
+        Ok(())
     }
 
     fn find_blocks(&mut self, code: Code<'a>) -> Result<(), Refusal> {
@@ -155,11 +188,11 @@ impl<'a> Flow<'a> {
         let block = self.block(node);
         let handlers = block.handlers.iter().map(|&row| &self.handlers[row]).filter(|catcher| catcher.entered);
         let caught = handlers.map(move |catcher| (self.target(node, catcher.row.handler), true));
-        caught.chain(block.succs.iter().map(move |&succ| (self.node_of(node, succ), false)))
+        caught.chain(block.succs.iter().map(move |&succ| (self.node_of(Some(node), succ), false)))
     }
 
     fn find_order(&mut self, entry: usize) {
-        let mut positions = vec![UNVISITED; (self.nest.len() + 1) * self.blocks.len()];
+        let mut positions = vec![UNVISITED; self.copies * self.blocks.len()];
         let mut order = Vec::with_capacity(self.blocks.len());
         let mut path = vec![(entry, self.successors(entry))];
         positions[entry] = 0;
@@ -182,13 +215,13 @@ impl<'a> Flow<'a> {
     }
 
     /// Exceptions that lead backwards are left to the VM, so they make no loops.
-    fn find_loops(&mut self, entry: usize, locals: usize) -> Result<(), Refusal> {
+    fn find_loops(&mut self, entry: usize, locals: usize) {
         self.find_order(entry);
         let edges = || {
             self.order.iter().flat_map(|&node| self.successors(node).map(move |(succ, thrown)| (node, succ, thrown)))
         };
         if edges().all(|(node, succ, thrown)| thrown || self.is_forward(node, succ)) {
-            return Ok(());
+            return;
         }
         let mut preds = vec![SmallVec::<[usize; 2]>::new(); self.positions.len()];
         edges()
@@ -201,12 +234,12 @@ impl<'a> Flow<'a> {
                 continue;
             }
             let (mut nodes, mut assigned) = (BitSet::new(preds.len()), BitSet::new(locals + 1));
+            let mut has_side_entry = false;
             nodes.insert(header);
             while let Some(node) = work.pop() {
                 if self.is_forward(node, header) {
-                    return Err(Refusal("a loop with two entries"));
-                }
-                if nodes.insert(node) {
+                    has_side_entry = true;
+                } else if nodes.insert(node) {
                     work.extend(&preds[node]);
                 }
             }
@@ -215,9 +248,8 @@ impl<'a> Flow<'a> {
                     assigned.insert(local.into());
                 }
             }
-            self.loops.push((header, LoopInfo { assigned, iterations: GUESSED_ITERATIONS, nodes }));
+            self.loops.push((header, LoopInfo { assigned, iterations: GUESSED_ITERATIONS, nodes, has_side_entry }));
         }
-        Ok(())
     }
 
     /// How often the loop's first branch ran for each time that the loop was left.
@@ -239,10 +271,16 @@ impl<'a> Flow<'a> {
                 _ => continue,
             };
             runs.get_or_insert(counts.iter().map(|&count| count as f32).sum::<f32>());
-            let leaving = block.succs.iter().zip(counts).filter(|edge| !nodes.contains(self.node_of(node, *edge.0)));
+            let leaving =
+                block.succs.iter().zip(counts).filter(|edge| !nodes.contains(self.node_of(Some(node), *edge.0)));
             exits += leaving.map(|edge| edge.1 as f32).sum::<f32>();
         }
         runs.filter(|&runs| runs > 0.0).map_or(GUESSED_ITERATIONS, |runs| (runs / exits.max(1.0)).max(1.0))
+    }
+
+    /// For the block that starts at `bci`.
+    pub fn ends_by_throwing(&self, bci: usize) -> bool {
+        matches!(self.steps[self.blocks[self.block_at(bci)].steps.end - 1].instruction, Instruction::Throw)
     }
 
     pub fn has_handlers(&self, bci: u32) -> bool {
@@ -253,18 +291,22 @@ impl<'a> Flow<'a> {
         self.block_starts[bci].into()
     }
 
-    /// The copy of `block` that control reaches from the node `from`. In copy `n`, the outermost `n` loops of the
-    /// nest are still in the iteration that was under way on entry.
-    fn node_of(&self, from: usize, block: usize) -> usize {
-        let unfinished = &self.nest[..from / self.blocks.len()];
-        let copy =
-            unfinished.iter().take_while(|(header, body)| *header != block && body.nodes.contains(block)).count();
-        copy * self.blocks.len() + block
+    /// The copy of `block` that control reaches from the node `from`, or starts at. A copy's number has a bit for
+    /// each loop around the block that was entered from the side, and whose header has not been reached since.
+    fn node_of(&self, from: Option<usize>, block: usize) -> usize {
+        let count = self.blocks.len();
+        let is_unfinished = |split: &&SplitLoop| {
+            split.header != block
+                && split.blocks.contains(block)
+                && from
+                    .is_none_or(|from| !split.blocks.contains(from % count) || (from / count) >> split.depth & 1 != 0)
+        };
+        self.split_loops.iter().filter(is_unfinished).fold(0, |copy, split| copy | 1 << split.depth) * count + block
     }
 
     /// The node that a jump from `from` to `bci` reaches.
     pub fn target(&self, from: usize, bci: usize) -> usize {
-        self.node_of(from, self.block_at(bci))
+        self.node_of(Some(from), self.block_at(bci))
     }
 
     pub fn block(&self, node: usize) -> &BasicBlock {

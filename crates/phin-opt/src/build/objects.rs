@@ -47,7 +47,7 @@ impl Builder<'_> {
         let value = if field.kind == Kind::Boolean { self.narrow(value, field.kind) } else { value };
         self.store(place, value, lasting);
         if field.mutability == Mutability::Volatile {
-            self.append(Op::Fence(true), Ty::Void, &[]);
+            self.append(Op::Fence(true), Ty::Void, &[base]);
         }
         Ok(())
     }

@@ -93,6 +93,9 @@ impl Alias {
     pub const ORDERED: Alias = Alias(63);
     /// The mask of every alias that can be written.
     pub const EVERYTHING: u64 = !Self::IMMUTABLE.bit();
+    /// Outside the heap.
+    pub const NATIVE: Alias = Alias::IMMUTABLE.untracked();
+    const UNTRACKED: u8 = 64;
     const FIRST_FIELD: u32 = Kind::ALL.len() as u32;
 
     pub fn element(kind: Kind) -> Alias {
@@ -106,11 +109,16 @@ impl Alias {
     }
 
     pub const fn bit(self) -> u64 {
-        1 << self.0
+        1 << (self.0 % Alias::UNTRACKED)
+    }
+
+    /// As `RAW`, but known to lie within this alias.
+    pub const fn untracked(self) -> Alias {
+        Alias(self.0 | Alias::UNTRACKED)
     }
 
     pub fn is_tracked(self) -> bool {
-        self != Alias::RAW && self != Alias::ORDERED
+        self.0 < Alias::RAW.0
     }
 }
 
@@ -364,7 +372,8 @@ pub enum Op {
     MarkCard(Access),
     /// `base, index, operands...`
     Atomic(Atomic, Kind),
-    /// Orders accesses; `true` if earlier stores must precede later loads too.
+    /// Orders accesses; `true` if earlier stores must precede later loads too. After a volatile store, the operand is
+    /// the object stored into.
     Fence(bool),
     /// A reference in the thread record, which stays the same for as long as the code runs.
     ThreadField(i32),
@@ -476,7 +485,9 @@ impl Op {
     /// The aliases whose earlier loads cannot be trusted afterwards.
     pub fn kills(self) -> u64 {
         match self {
-            Op::Store(access) if access.alias.is_tracked() => access.alias.bit(),
+            Op::Store(Access { alias, .. }) if alias != Alias::RAW && alias != Alias::ORDERED => {
+                alias.bit() & Alias::EVERYTHING
+            }
             Op::Load(access) if access.alias != Alias::ORDERED => 0,
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::Lock | Op::Call(_) | Op::VectorLoop(_) => {
                 Alias::EVERYTHING

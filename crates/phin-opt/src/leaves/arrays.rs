@@ -2,6 +2,7 @@
 
 use super::{Class, FAILED, Number, Reference, checked};
 use phin_abi::{class, object, space};
+use smallvec::SmallVec;
 use std::arch::x86_64::*;
 
 const HASH_LANES: usize = 32;
@@ -52,7 +53,7 @@ fn try_copy(source: Reference, from: i32, target: Reference, to: i32, count: i32
     Some(())
 }
 
-#[cold]
+#[inline(never)]
 fn copy_checking_each(
     source: Reference,
     from: i32,
@@ -63,11 +64,11 @@ fn copy_checking_each(
 ) -> Option<()> {
     (!source.class()?.component()?.is_primitive() && !wanted.is_primitive()).then_some(())?;
     // Each element is read once, so that a racing store cannot slip past the check.
-    let (elements, written) = (source.slice::<u32>(from, count)?.to_vec(), target.slice_mut::<u32>(to, count, &[])?);
-    elements
-        .iter()
-        .all(|&element| Reference(element).class().is_none_or(|class| class.is_subtype(wanted)))
-        .then_some(())?;
+    let elements = SmallVec::<[u32; 64]>::from_slice(source.slice(from, count)?);
+    let (written, mut accepted) = (target.slice_mut::<u32>(to, count, &[])?, wanted);
+    for class in elements.iter().filter_map(|&element| Reference(element).class()) {
+        accepted = (class == accepted || class.is_subtype(wanted)).then_some(class)?;
+    }
     written.copy_from_slice(&elements);
     mark_cards(written.as_ptr() as usize, size_of_val(written));
     Some(())

@@ -2,6 +2,8 @@
 
 use super::arrays::{first_difference, hash_elements};
 use super::{Number, Reference, checked};
+use crate::ir::set_bits;
+use std::arch::x86_64::*;
 
 /// Up to this many bytes, a loop is quicker than the C library.
 const SHORT: usize = 32;
@@ -35,42 +37,59 @@ pub extern "C" fn compare_utf16(a: Reference, b: Reference) -> i32 {
     })
 }
 
-/// The first index that `confirm` accepts, of those with the two `wanted` characters `distance` apart.
+/// Where `wanted`, which is not empty, first occurs. A vector of places at a time is sifted by its first and last
+/// characters. Unlike `memmem`, this prepares nothing, which matters more since most searches are short.
 #[inline(always)]
-fn scan(text: &[u16], distance: usize, wanted: [u16; 2], confirm: impl Fn(usize) -> bool) -> Option<usize> {
-    const LANES: usize = 16;
-    let (firsts, lasts) = (&text[..text.len().checked_sub(distance)?], &text[distance..]);
-    let is_candidate = |(&first, &last): (&u16, &u16)| (first == wanted[0]) & (last == wanted[1]);
-    let find_in =
-        |mut range: std::ops::Range<usize>| range.find(|&at| is_candidate((&firsts[at], &lasts[at])) && confirm(at));
-    let rows = firsts.as_chunks::<LANES>().0.iter().zip(lasts.as_chunks::<LANES>().0).enumerate();
-    // Without an early exit, the test of a row is vectorised.
-    rows.filter(|(_, (firsts, lasts))| firsts.iter().zip(*lasts).fold(false, |any, pair| any | is_candidate(pair)))
-        .find_map(|(row, _)| find_in(row * LANES..(row + 1) * LANES))
-        .or_else(|| find_in(firsts.len() / LANES * LANES..firsts.len()))
+fn find<T: Number + PartialEq + From<W> + Into<u16>, W: Number>(text: &[T], wanted: &[W]) -> Option<usize> {
+    let (ends, lanes) = ([*wanted.first()?, *wanted.last()?].map(T::from), 16 / size_of::<T>());
+    let places = (text.len() + 1).checked_sub(wanted.len())?;
+    let matches = |&at: &usize| wanted.iter().zip(&text[at..]).all(|(&a, &b)| T::from(a) == b);
+    let equal_bytes = |at: usize, character: T| {
+        let (row, character) = (text[at..at + lanes].as_ptr(), character.into());
+        // SAFETY: the row is 16 bytes, and every x86-64 processor has SSE2.
+        unsafe {
+            let row = _mm_loadu_si128(row.cast());
+            _mm_movemask_epi8(match size_of::<T>() {
+                1 => _mm_cmpeq_epi8(row, _mm_set1_epi8(character as i8)),
+                _ => _mm_cmpeq_epi16(row, _mm_set1_epi16(character as i16)),
+            })
+        }
+    };
+    let mut start = 0;
+    while start + lanes <= places {
+        let candidates = equal_bytes(start, ends[0]) & equal_bytes(start + wanted.len() - 1, ends[1]);
+        for byte in set_bits(candidates as u64) {
+            if matches(&(start + byte / size_of::<T>())) {
+                return Some(start + byte / size_of::<T>());
+            }
+        }
+        start += lanes;
+    }
+    (start..places).find(matches)
 }
 
 pub extern "C" fn index_of_utf16(text: Reference, wanted: i32, from: i32, end: i32) -> i32 {
     checked(|| {
         let text = text.slice(from, end.checked_sub(from)?)?;
-        let found = u16::try_from(wanted).ok().and_then(|wanted| scan(text, 0, [wanted; 2], |_| true));
+        let found = u16::try_from(wanted).ok().and_then(|wanted| find::<u16, u16>(text, &[wanted]));
         Some(found.map_or(-1, |index| from + index as i32))
     })
 }
 
 /// Finds Latin-1 or UTF-16 text, which is not empty, in UTF-16.
-pub(crate) extern "C" fn find_utf16<T: Number + Into<u16>>(
+pub(crate) extern "C" fn find_utf16<T: Number>(
     text: Reference,
     end: i32,
     wanted: Reference,
     length: i32,
     from: i32,
-) -> i32 {
+) -> i32
+where
+    u16: From<T>,
+{
     checked(|| {
         let (text, wanted) = (text.slice::<u16>(from, end.checked_sub(from)?)?, wanted.slice::<T>(0, length)?);
-        let matches = |at: usize| wanted.iter().zip(&text[at..]).all(|(&a, &b)| a.into() == b);
-        let found = scan(text, wanted.len().checked_sub(1)?, [wanted[0].into(), (*wanted.last()?).into()], matches);
-        Some(found.map_or(-1, |index| from + index as i32))
+        (length > 0).then(|| find(text, wanted).map_or(-1, |index| from + index as i32))
     })
 }
 
@@ -127,9 +146,9 @@ pub extern "C" fn find_latin1(text: Reference, end: i32, wanted: Reference, leng
     checked(|| {
         let (text, wanted) = (
             text.slice::<u8>(0, end)?.get(usize::try_from(from).ok()?..).unwrap_or_default(),
-            wanted.slice(0, length)?,
+            wanted.slice::<u8>(0, length)?,
         );
-        Some(memchr::memmem::find(text, wanted).map_or(-1, |index| from + index as i32))
+        Some(if wanted.is_empty() { from } else { find(text, wanted).map_or(-1, |index| from + index as i32) })
     })
 }
 

@@ -9,6 +9,7 @@ use crate::ir::{
     Access, Alias, BlockId, Boxing, Cond, Graph, Kind, Liveness, Op, Test, Ty, Unary, Value, VirtualObject, phi_inputs,
 };
 use crate::runtime::{ClassId, ObjectId};
+use phin_abi::object::{ARRAY_DATA, HEADER_SIZE};
 use rustc_hash::FxHashMap;
 
 const LONGEST_ARRAY: i64 = 16;
@@ -238,7 +239,7 @@ impl Family {
     /// Whether a member may be this operand of the node without escaping.
     fn allows(&mut self, graph: &Graph, node: Value, index: usize) -> bool {
         match (graph[node].op, index, graph[node].args.as_slice()) {
-            (Op::Phi, ..) => true,
+            (Op::Phi | Op::Fence(_), ..) => true,
             (Op::Load(access), 0, [_]) if self.header_word(access).is_some() => true,
             (Op::Load(access), 0, [_]) | (Op::Store(access), 0, [_, _]) => self.add_field(access),
             // A box may be a shared one.
@@ -259,16 +260,22 @@ impl Family {
     }
 
     fn add_field(&mut self, access: Access) -> bool {
-        let known = self.fields.iter().find(|field| field.offset == access.offset).map(|field| field.kind);
-        if known.is_none() {
+        let bytes = |access: &Access| access.offset..access.offset.saturating_add(1 << access.kind.shift());
+        let known = self
+            .fields
+            .iter()
+            .find(|field| bytes(field).contains(&access.offset) || bytes(&access).contains(&field.offset));
+        let agrees = known.map(|field| (field.offset, field.kind) == (access.offset, access.kind));
+        if agrees.is_none() {
             self.fields.push(access);
         }
         // An access that does not suit the object lies behind a guard that always fails, but must not be recorded.
-        let data = phin_abi::object::ARRAY_DATA;
-        let fits = |length| (data..data + ((length as i32) << access.kind.shift())).contains(&access.offset);
-        access.alias.is_tracked()
-            && access.alias != Alias::IMMUTABLE
-            && known.map_or(self.shape.cache.is_none(), |kind| kind == access.kind)
+        let fits =
+            |length| (ARRAY_DATA..ARRAY_DATA + ((length as i32) << access.kind.shift())).contains(&access.offset);
+        // No other thread sees the object, so volatile means nothing.
+        let is_volatile = access.alias == Alias::ORDERED && self.shape.length.is_none() && access.offset >= HEADER_SIZE;
+        (access.alias.is_tracked() && access.alias != Alias::IMMUTABLE || is_volatile)
+            && agrees.unwrap_or(self.shape.cache.is_none())
             && self.shape.length.is_none_or(fits)
     }
 

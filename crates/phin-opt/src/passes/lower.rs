@@ -47,6 +47,7 @@ fn absorb_null_check(graph: &mut Graph, before: &mut Vec<Value>, value: Value, a
     if check.op == Op::Guard(Test::Int(Cond::Ne))
         && check.site.is_some_and(|site| graph[site].resume == Resume::Trap(Reason::Null))
         && check.args[0] == node.args[0]
+        && graph[check.args[1]].op == Op::Const(0)
         && !is_indexed
         && (0..NULL_LIMIT as i32 / 2).contains(&access.offset)
     {

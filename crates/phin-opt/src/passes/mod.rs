@@ -21,7 +21,9 @@ const ESCAPE_ROUNDS: usize = 4;
 pub fn run(graph: &mut Graph) {
     check(graph, "building");
     shape::remove_stray_loop_nodes(graph);
-    if simplify::remove_redundant_phis(graph) {
+    let lost_phis = simplify::remove_redundant_phis(graph);
+    shape::make_guards(graph);
+    if lost_phis {
         simplify::renumber(graph);
     }
     simplify::remove_dead_code(graph, true);

@@ -1,7 +1,7 @@
-//! Clean-ups of the control-flow graph, for after a pass has removed edges.
+//! Clean-ups of the control-flow graph.
 
 use super::simplify::remove_redundant_phis;
-use crate::ir::{BitSet, BlockId, Graph, Op, Resume};
+use crate::ir::{BitSet, BlockId, Graph, Op, Resume, Ty};
 
 /// Removes the entries and polls of loops that have lost all their back edges.
 pub fn remove_stray_loop_nodes(graph: &mut Graph) {
@@ -16,6 +16,26 @@ pub fn remove_stray_loop_nodes(graph: &mut Graph) {
             _ => true,
         });
         graph[block].nodes = nodes;
+    }
+}
+
+/// Turns each branch to a block that only deoptimises into a guard, which loop optimisations can move or remove.
+pub fn make_guards(graph: &mut Graph) {
+    let mut changed = false;
+    for block in graph.block_ids() {
+        let (branch, succs) = (graph.terminator(block), graph[block].succs.clone());
+        let Op::Branch(test) = graph[branch].op else { continue };
+        let only_traps = |side: &usize| matches!(*graph[succs[*side]].nodes, [node] if graph[node].op == Op::Trap);
+        let Some(side) = (0..2).find(only_traps) else { continue };
+        let (args, dead, taken) = (graph[branch].args.clone(), succs[side], succs[1 - side]);
+        let guard = graph.insert(block, Op::Guard(if side == 0 { test.negated() } else { test }), Ty::Void, &args);
+        graph[guard].site = graph[graph.terminator(dead)].site;
+        graph.remove_predecessor(block, dead);
+        graph.end_with_goto(block, taken);
+        changed = true;
+    }
+    if changed {
+        tidy(graph);
     }
 }
 

@@ -55,7 +55,7 @@ pub fn need(node: &Node, index: usize) -> Need {
         (Op::Store(_), _) if index == node.args.len() - 1 => Need::RegisterOrImmediate,
         (Op::NewArray, _) | (Op::Box(_), 1) => Need::RegisterOrImmediate,
         (Op::IsSubtype | Op::NewMultiArray | Op::Fault(_) | Op::Lock | Op::Unlock, _) => Need::Nothing,
-        (Op::KeepAlive | Op::Return | Op::Throw, _) => Need::Nothing,
+        (Op::KeepAlive | Op::Fence(_) | Op::Return | Op::Throw, _) => Need::Nothing,
         _ => Need::Register,
     }
 }

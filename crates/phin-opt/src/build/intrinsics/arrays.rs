@@ -3,13 +3,15 @@
 use super::{Builder, Built, Invocation, Member, Outcome, Path};
 use crate::ir::*;
 use crate::leaves::{arrays, integers, strings};
-use crate::runtime::{MethodId, Reason};
+use crate::runtime::{ClassId, MethodId, Reason};
 use phin_abi::{class, object};
 
 /// In rarer code, a copy is not worth the bytes of checks of its own.
 const COPY_FREQUENCY: f32 = 0.1;
 /// Constant text of up to this many bytes is compared in line.
 const SHORT_TEXT: i64 = 24;
+/// An array of up to this many elements is cloned one by one.
+const SHORT_CLONE: i64 = 4;
 
 pub(super) fn elements_of(kinds: &[Kind]) -> u64 {
     kinds.iter().fold(0, |aliases, &kind| aliases | Alias::element(kind).bit())
@@ -30,7 +32,11 @@ impl Builder<'_> {
             }
             (b"java/lang/StringUTF16", b"getChar" | b"putChar", _) => {
                 // Its callers have checked the index.
-                let place = self.place(args[0], args[1], Access { alias: Alias::RAW, ..Access::element(Kind::Char) });
+                let place = self.place(
+                    args[0],
+                    args[1],
+                    Access { alias: Alias::element(Kind::Byte).untracked(), ..Access::element(Kind::Char) },
+                );
                 let Some(&value) = args.get(2) else { return Ok(Outcome::Value(self.load(place, false))) };
                 self.store(place, value, false);
                 return Ok(Outcome::Void);
@@ -83,14 +89,17 @@ impl Builder<'_> {
         self.call(Callee::Direct(method), call, outcomes)
     }
 
+    /// The class of a value, and of its elements, if it is known to be null or such an array.
+    pub(super) fn primitive_array(&self, array: Value) -> Option<(ClassId, Kind)> {
+        let class = self.exact_class(array)?;
+        let kind = Kind::ALL.into_iter().find(|&kind| kind != Kind::Ref && self.vm.basic_array(kind) == Some(class))?;
+        Some((class, kind))
+    }
+
     /// Takes the arguments of `System.arraycopy`.
     fn copy_elements(&mut self, args: &[Value]) -> Built {
         let [source, from, target, to, count] = args.try_into().expect("five arguments");
-        let primitive = [source, target].into_iter().filter_map(|array| self.exact_class(array)).find_map(|class| {
-            let kind =
-                Kind::ALL.into_iter().find(|&kind| kind != Kind::Ref && self.vm.basic_array(kind) == Some(class));
-            Some((class, kind?))
-        });
+        let primitive = self.primitive_array(source).or_else(|| self.primitive_array(target));
         let Some((class, kind)) = primitive.filter(|_| self.frequency() >= COPY_FREQUENCY) else {
             let written = primitive.map_or(elements_of(&Kind::ALL), |(_, kind)| elements_of(&[kind]));
             return self.checked_leaf(arrays::copy as *const (), written, args).map(drop);
@@ -157,7 +166,18 @@ impl Builder<'_> {
             return Ok(Outcome::Declined);
         }
         let (class, zero, length) = (self.class_of(array), self.int(0), self.length(array));
-        self.new_copy(class, length, array, zero, length)
+        // Such as the array behind an enum's `values`, whose copy often need not exist.
+        let Some(count @ ..=SHORT_CLONE) = self.as_class(class).and(self.graph.as_constant(length)) else {
+            return self.new_copy(class, length, array, zero, length);
+        };
+        let access = Access::element(self.primitive_array(array).map_or(Kind::Ref, |(_, kind)| kind));
+        let copy = self.new_array(class, length)?;
+        for index in 0..count {
+            let index = self.int(index as i32);
+            let element = self.load(self.place(array, index, access), false);
+            self.store(self.place(copy, index, access), element, false);
+        }
+        Ok(Outcome::Value(copy))
     }
 
     fn copy_of_range(&mut self, array: Value, from: Value, to: Value, mirror: Value) -> Built<Outcome> {

@@ -70,7 +70,9 @@ impl Builder<'_> {
             (b"java/lang/Object", b"<init>") => self.construct_object(args[0])?,
             // Its body is empty, so inlining it would let the argument die.
             (b"java/lang/ref/Reference", b"reachabilityFence") => {
-                self.append(Op::KeepAlive, Ty::Void, args);
+                if self.graph[args[0]].op != Op::Const(0) {
+                    self.append(Op::KeepAlive, Ty::Void, args);
+                }
                 Outcome::Void
             }
             _ if !self.options.intrinsics => Outcome::Declined,

@@ -63,6 +63,14 @@ impl Builder<'_> {
                 }
                 _ => return Ok(Outcome::Declined),
             },
+            b"java/lang/Short" | b"java/lang/Character" if member.name == b"reverseBytes" => {
+                let reversed = unary(self, Unary::ReverseBytes);
+                self.binary_with(
+                    if member.class == b"java/lang/Short" { Binary::Shr } else { Binary::Ushr },
+                    reversed,
+                    16,
+                )
+            }
             b"java/lang/Float" | b"java/lang/Double" => match member.name {
                 b"floatToRawIntBits" | b"intBitsToFloat" | b"doubleToRawLongBits" | b"longBitsToDouble" => {
                     unary(self, Unary::Reinterpret)

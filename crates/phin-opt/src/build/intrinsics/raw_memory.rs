@@ -62,8 +62,14 @@ impl Builder<'_> {
     }
 
     fn raw_access(&mut self, verb: Verb, kind: Kind, mode: &[u8], args: &[Value]) -> Option<Outcome> {
-        let alias = if matches!(mode, b"" | b"Unaligned") { Alias::RAW } else { Alias::ORDERED };
         let (base, offset, operands) = (args[0], args[1], &args[2..]);
+        let alias = match mode {
+            b"" | b"Unaligned" if self.graph[base].op == Op::Const(0) => Alias::NATIVE,
+            b"" | b"Unaligned" => {
+                self.primitive_array(base).map_or(Alias::RAW, |(_, kind)| Alias::element(kind).untracked())
+            }
+            _ => Alias::ORDERED,
+        };
         let access = Access::new(kind, 0, alias);
         let place = match (
             self.graph[offset].op,
