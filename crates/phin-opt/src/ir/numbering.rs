@@ -30,6 +30,8 @@ impl Condition {
             return Condition::int(cond.swapped(), b, a).canonical(graph);
         }
         let operand = |index: usize| graph.resolve(graph[a].args[index]);
+        // Testing references any later would keep their objects alive, which a weak reference can tell.
+        let can_test_again = || graph[operand(0)].ty != Ty::Ref || graph[graph[a].block].nodes.last() == Some(&a);
         let is_signed = matches!(cond, Cond::Eq | Cond::Ne | Cond::Lt | Cond::Ge | Cond::Le | Cond::Gt);
         match (graph[a].op, graph.as_constant(b)) {
             (Op::Compare(nan), Some(0)) if is_signed && graph[operand(0)].ty.is_float() => {
@@ -41,7 +43,7 @@ impl Condition {
                 Condition { test: Test::Float { cond, unordered }, a: operand(0), b: operand(1) }
             }
             (Op::Compare(_), Some(0)) if is_signed => Condition::int(cond, operand(0), operand(1)).canonical(graph),
-            (Op::Select(test), Some(against)) if matches!(cond, Cond::Eq | Cond::Ne) => {
+            (Op::Select(test), Some(against)) if matches!(cond, Cond::Eq | Cond::Ne) && can_test_again() => {
                 let inner = Condition { test, a: operand(0), b: operand(1) };
                 match (graph.as_constant(operand(2)), graph.as_constant(operand(3))) {
                     (Some(then), Some(otherwise)) if (then == against) != (otherwise == against) => {
