@@ -25,6 +25,8 @@ use crate::text::class_file_name;
 pub(super) struct Survey {
     classes: Vec<(LoaderId, Vec<u8>)>,
     taken: AtomicUsize,
+    /// The bytes that both threads have read.
+    size: AtomicUsize,
 }
 
 pub(super) enum Start {
@@ -48,7 +50,7 @@ impl Survey {
     pub fn of(path: &SearchPath) -> Self {
         let classes =
             path.entries().flat_map(|(_, entry)| entry.classes().into_iter().map(|name| (entry.loader, name)));
-        Self { classes: classes.collect(), taken: AtomicUsize::new(0) }
+        Self { classes: classes.collect(), taken: AtomicUsize::new(0), size: AtomicUsize::new(0) }
     }
 
     /// Reads classes until none is left. `progress` hears how many have been taken.
@@ -64,7 +66,8 @@ impl Survey {
                 Start::First => &self.classes[step],
                 Start::Last => &self.classes[self.classes.len() - 1 - step],
             };
-            surveyor.visit(*loader, name);
+            let size = surveyor.visit(*loader, name);
+            surveyor.world.limit_size((self.size.fetch_add(size, Relaxed) + size) as u64);
             progress(taken);
         }
         surveyor.tally
@@ -108,16 +111,19 @@ struct Surveyor<'s, 'w> {
 }
 
 impl<'w> Surveyor<'_, 'w> {
-    /// Also reads whatever else gets loaded, while its bytes are in the processor's caches.
-    fn visit(&mut self, loader: LoaderId, name: &[u8]) {
+    /// Also reads whatever else gets loaded, while its bytes are in the processor's caches. Gives their number.
+    fn visit(&mut self, loader: LoaderId, name: &[u8]) -> usize {
         self.tally.classes += 1;
         let loaded = self.world.load(Some(loader), name);
         self.attempt(loaded);
+        let mut size = 0;
         while let Some(class) = self.world.newest.pop() {
             if !class.0.parsed.is_surveyed.swap(true, Relaxed) {
+                size += class.0.parsed.file.bytes().len();
                 self.read_class(class);
             }
         }
+        size
     }
 
     fn read_class(&mut self, class: Class<'w>) {

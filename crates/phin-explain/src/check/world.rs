@@ -186,13 +186,19 @@ impl<'w> World<'w> {
         Ok(class)
     }
 
+    /// Ends the check if class files of this size in all are too much.
+    pub fn limit_size(&mut self, size: u64) {
+        if size > MAX_CLASSES_SIZE {
+            self.exceeded.get_or_insert_with(|| over_limit("the sum of class files", MAX_CLASSES_SIZE));
+        }
+    }
+
     fn read(&mut self, name: &[u8], copy: &Supplier) -> Outcome<'w, &'w Parsed<'w>> {
         let refuse = |error, message| refused(error, name, copy.source, message);
         if self.depth > MAX_HIERARCHY_DEPTH {
             self.exceeded.get_or_insert_with(too_deep);
-        } else if self.size > MAX_CLASSES_SIZE {
-            self.exceeded.get_or_insert_with(|| over_limit("the sum of class files", MAX_CLASSES_SIZE));
         }
+        self.limit_size(self.size);
         if let Some(error) = &self.exceeded {
             return Err(refuse(ErrorKind::NoClassDefFound, error.to_string()));
         }
