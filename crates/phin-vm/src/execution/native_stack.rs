@@ -21,42 +21,39 @@ pub(super) struct Caller {
 }
 
 unsafe extern "C" {
-    fn _Unwind_Backtrace(visit: extern "C" fn(*mut c_void, &mut Search) -> c_int, search: &mut Search) -> c_int;
+    fn _Unwind_Backtrace(visit: extern "C" fn(*mut c_void, *mut c_void) -> c_int, search: *mut c_void) -> c_int;
     fn _Unwind_GetIP(frame: *mut c_void) -> usize;
     fn _Unwind_GetCFA(frame: *mut c_void) -> usize;
     fn _Unwind_GetGR(frame: *mut c_void, register: c_int) -> usize;
     fn _Unwind_GetRegionStart(frame: *mut c_void) -> usize;
 }
 
-#[repr(C)]
 struct Search {
     function: usize,
-    found: *mut Option<Caller>,
+    found: Option<Caller>,
 }
 
 impl Caller {
     /// The innermost frame that is of generated code, or of the native `function`. The search passes signal handlers.
     pub fn find(function: Option<usize>) -> Option<Caller> {
-        extern "C" fn visit(frame: *mut c_void, search: &mut Search) -> c_int {
+        extern "C" fn visit(frame: *mut c_void, search: *mut c_void) -> c_int {
             const GO_ON: c_int = 0;
             const STOP: c_int = 4;
-            // SAFETY: the unwinder passes a valid frame, and knows where each preserved register is.
+            // SAFETY: the unwinder passes the search and a valid frame, and knows where each preserved register is.
             unsafe {
-                let pc = _Unwind_GetIP(frame);
+                let (search, pc) = (&mut *search.cast::<Search>(), _Unwind_GetIP(frame));
                 if !GENERATED_CODE.contains(&pc) && _Unwind_GetRegionStart(frame) != search.function {
                     return GO_ON;
                 }
                 let preserved = PRESERVED.map(|(register, _)| _Unwind_GetGR(frame, register));
-                *search.found = Some(Caller { pc, sp: _Unwind_GetCFA(frame), preserved });
+                search.found = Some(Caller { pc, sp: _Unwind_GetCFA(frame), preserved });
             }
             STOP
         }
-        let mut found = None;
+        let mut search = Search { function: function.unwrap_or(usize::MAX), found: None };
         // SAFETY: the unwinder only reads the calling thread's stack.
-        unsafe {
-            _Unwind_Backtrace(visit, &mut Search { function: function.unwrap_or(usize::MAX), found: &mut found })
-        };
-        found
+        unsafe { _Unwind_Backtrace(visit, (&raw mut search).cast()) };
+        search.found
     }
 
     pub fn fp(&self) -> usize {
