@@ -33,6 +33,7 @@ impl TestClass {
         let interfaces = file.interfaces().map(&mut load).collect::<Result<Vec<_>, E>>()?;
         let superclass = file.super_name().map(load).transpose()?;
         let all_interfaces = all_interfaces_of(superclass, interfaces.iter().copied());
+        #[allow(clippy::mutable_key_type, reason = "a class is hashed by its address")]
         let interface_set = all_interfaces.iter().copied().collect();
         Ok(Self(Box::leak(Box::new(Definition { file, home, superclass, interfaces, all_interfaces, interface_set }))))
     }

@@ -1,5 +1,5 @@
 # SIGQUIT prints each thread's stack and locks, and any deadlock, in the form that tools read.
-# jdk: 17+
+# jdk: 17
 build() { javac Stuck.java; }
 
 run() {
