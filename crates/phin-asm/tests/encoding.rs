@@ -3,7 +3,7 @@
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 use phin_asm::Reg::*;
 use phin_asm::Size::*;
-use phin_asm::{Alu, Assembler, Condition, FloatOp, Mem, Precision, Reg, Xmm};
+use phin_asm::{Alu, Assembler, Condition, FloatOp, Mem, Precision, Reg, Shift, Xmm};
 
 fn listing(emit: impl FnOnce(&mut Assembler)) -> Vec<String> {
     let mut asm = Assembler::new();
@@ -50,6 +50,30 @@ fn irregular_encodings() {
         "lock cmpxchg [rcx*8],edx",
         "addsd xmm9,xmm1",
         "movq r8,xmm0",
+    ];
+    assert_eq!(lines, expected);
+}
+
+/// Some of these run only on processors with AVX-512.
+#[test]
+fn vector_encodings() {
+    let lines = listing(|a| {
+        a.add_product(Precision::Double, Xmm(15), Xmm(1), Xmm(9));
+        a.shift_lanes(Shift::Sar, S32, Xmm(8), Xmm(7), 3);
+        a.upper_half(Xmm(7), Xmm(10), 16);
+        a.mask_low_bytes(Rax, R9);
+        a.load_masked(R10.scaled(1, 16));
+        a.store_masked(Rax.scaled(3, 16));
+    });
+    let expected = [
+        "vfmadd231sd xmm15,xmm1,xmm9",
+        "vpsrad ymm8,ymm7,3",
+        "vextracti128 xmm7,ymm10,1",
+        "mov eax,0FFFFFFFFh",
+        "bzhi eax,eax,r9d",
+        "kmovd k1,eax",
+        "vmovdqu8 ymm16{k1}{z},[r10*2+10h]",
+        "vmovdqu8 [rax*8+10h]{k1},ymm16",
     ];
     assert_eq!(lines, expected);
 }
