@@ -326,7 +326,9 @@ impl MethodRef {
         let mut traits = self.traits.load(Relaxed);
         if traits == 0 {
             let honoured = self.class.loader.is_privileged() && self.declaration().annotations().is_some();
-            let present = |&bit: &usize| honoured && self.declaration().has_annotation(ANNOTATIONS[bit]);
+            let present = |&bit: &usize| {
+                honoured && self.declaration().has_annotation(crate::versions::running_name(ANNOTATIONS[bit]))
+            };
             traits = (0..ANNOTATIONS.len()).filter(present).fold(TRAITS_KNOWN, |traits, bit| traits | 1 << bit);
             self.traits.store(traits, Relaxed);
         }
