@@ -128,12 +128,13 @@ impl LoaderRef {
         known().unwrap_or_else(|| {
             let mut others = vm().loaders.others.lock();
             known().unwrap_or_else(|| {
-                let kind = match if loader.class().loader().is_boot() { modern_name(loader.class().name()) } else { b"" } {
-                    b"jdk/internal/loader/ClassLoaders$PlatformClassLoader" => Kind::Platform,
-                    b"jdk/internal/loader/ClassLoaders$AppClassLoader" => Kind::Application,
-                    b"jdk/internal/reflect/DelegatingClassLoader" => Kind::Reflection,
-                    _ => Kind::User,
-                };
+                let kind =
+                    match if loader.class().loader().is_boot() { modern_name(loader.class().name()) } else { b"" } {
+                        b"jdk/internal/loader/ClassLoaders$PlatformClassLoader" => Kind::Platform,
+                        b"jdk/internal/loader/ClassLoaders$AppClassLoader" => Kind::Application,
+                        b"jdk/internal/reflect/DelegatingClassLoader" => Kind::Reflection,
+                        _ => Kind::User,
+                    };
                 let unit = vm().metadata.new_unit(matches!(kind, Kind::Platform | Kind::Application));
                 let record = LoaderRef::leak(kind, unit, Some(unit.root(loader)));
                 loader.set(&UNIT, unit.id());
