@@ -29,7 +29,9 @@ fn main() -> ExitCode {
     let mut cases = Case::find_all(&tests.join("cases"), jdk.feature_version()).unwrap();
     // The short benchmarks are real programs, and so make good cases too.
     let workloads = Case::find_all(&tests.join("../bench"), jdk.feature_version()).unwrap();
-    cases.extend(workloads.into_iter().filter(|workload| !workload.name.starts_with("peak/")));
+    cases.extend(
+        workloads.into_iter().filter(|case| ["start/", "load/"].iter().any(|kind| case.name.starts_with(kind))),
+    );
     let runner = Arc::new(Runner::new(jdk, &phin, tests.join("support")).unwrap());
 
     let slice = read_list(&tests.join("stress-slice.txt"));
