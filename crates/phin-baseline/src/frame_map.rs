@@ -70,11 +70,13 @@ pub struct FrameMaps {
     blocks: BTreeMap<usize, State>,
     /// For each subroutine, the bci after each `jsr` to it, and the locals there.
     callers: BTreeMap<usize, BTreeMap<usize, Vec<Value>>>,
+    /// The handlers of reachable code.
+    caught_at: BTreeSet<usize>,
 }
 
 impl FrameMaps {
     pub fn of(method: Method<'_>, code: &Code<'_>) -> FrameMaps {
-        let mut maps = FrameMaps { blocks: BTreeMap::new(), callers: BTreeMap::new() };
+        let mut maps = FrameMaps { blocks: BTreeMap::new(), callers: BTreeMap::new(), caught_at: BTreeSet::new() };
         let mut flow = Flow { maps: &mut maps, pending: BTreeSet::new(), returns: BTreeSet::new() };
         let starts = block_starts(code);
         let entry = State::on_entry(method, code);
@@ -101,6 +103,11 @@ impl FrameMaps {
             references(state.locals).for_each(|local| visit(baseline_frame::local(local)));
         }
         references(state.stack).take_while(|&index| index < depth).for_each(|index| visit(frame.stack(index)));
+    }
+
+    /// Whether an exception can lead to `handler`.
+    pub(crate) fn reaches(&self, handler: usize) -> bool {
+        self.caught_at.contains(&handler)
     }
 
     /// Where the `ret` at `bci`, which reads `local`, may continue.
@@ -165,6 +172,7 @@ impl Flow<'_> {
     fn run_block(&mut self, class: &ClassFile, code: &Code<'_>, starts: &[bool], start: usize) -> Option<()> {
         let mut state = self.maps.blocks[&start].clone();
         let handlers: Vec<_> = code.handlers().filter(|h| (h.start..h.end).contains(&start)).collect();
+        self.maps.caught_at.extend(handlers.iter().map(|handler| handler.handler));
         let (mut bci, mut locals_changed) = (start, true);
         loop {
             if locals_changed {

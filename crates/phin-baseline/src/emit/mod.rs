@@ -26,6 +26,7 @@ use crate::site::append_map;
 use crate::{FrameLayout, FrameMaps, Malformed, Reason, Site};
 
 const UNEMITTED: u32 = u32::MAX;
+const LAST_INFERRED_VERSION: u16 = 50;
 
 /// Keeps its buffers from one method to the next.
 #[derive(Default)]
@@ -119,7 +120,10 @@ impl Emitter<'_> {
     fn run(&mut self) -> Option<()> {
         self.prologue()?;
         self.work.stack.push(false);
-        for handler in self.code.handlers() {
+        // Type inference does not check dead code, so a handler of only dead code may hold anything.
+        let is_inferred = self.class.version().major <= LAST_INFERRED_VERSION && self.code.handlers().next().is_some();
+        let flow = is_inferred.then(|| FrameMaps::of(self.method, &self.code));
+        for handler in self.code.handlers().filter(|row| flow.as_ref().is_none_or(|flow| flow.reaches(row.handler))) {
             self.label_of(handler.handler);
         }
         self.work.stack.clear();
