@@ -69,6 +69,12 @@ macro_rules! member_view {
                 self.class.utf8_at(self.info(), 4).unwrap_or_default()
             }
 
+            /// That of the [`key`](Self::key), without reading the name.
+            #[inline]
+            pub fn hash_code(&self) -> u32 {
+                self.member.hash
+            }
+
             /// Costs no hashing.
             #[inline]
             pub fn key(&self) -> MemberKey<'a> {

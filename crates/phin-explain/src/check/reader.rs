@@ -108,7 +108,7 @@ impl<'a, 'p> Reader<'a, 'p> {
             return Ok(parsed);
         }
         let (file, signing) = self.parse(files, name, copy)?;
-        let method_hashes = file.methods().map(|method| method.key().hash_code()).collect();
+        let method_hashes = file.methods().map(|method| method.hash_code()).collect();
         let (is_claimed, transcript, is_surveyed, notes, writes) = Default::default();
         let id = FileId(NonZeroU32::MIN);
         let parsed = files.arena.alloc(Parsed {
