@@ -77,6 +77,7 @@ fn check_final_methods<C: Class>(class: C, superclass: C) -> Checked<(), C> {
             let flags = method.flags();
             if flags.is_final()
                 && is_virtual(flags)
+                && class.file().is_some_and(|own| own.may_declare_method(method.hash_code()))
                 && Member::declared_virtual(class, &method.key()).is_some()
                 && (flags.intersects(AccessFlags::PUBLIC | AccessFlags::PROTECTED) || class.same_package(ancestor))
             {

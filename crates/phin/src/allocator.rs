@@ -1,4 +1,4 @@
-//! The global allocator: an arena for the main thread, and the C library's `malloc` for everything else.
+//! The global allocator: an arena for the main thread and for one other, and the C library's `malloc` for everything else.
 //!
 //! The main thread does most of a start, which makes many small records that last. Its arena needs no locks, and lies in
 //! huge pages, each of which costs as much as about fifty faults on small ones. Blocks are reused only within their size
@@ -7,10 +7,13 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::null_mut;
+use std::sync::Once;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 const ARENA_SIZE: usize = 64 << 20;
+const ARENAS: usize = 2;
+const ALL_ARENAS: usize = ARENAS * ARENA_SIZE;
 const HUGE_PAGE: usize = 2 << 20;
 const GRANULE: usize = 16;
 const LARGEST_BLOCK: usize = 64 << 10;
@@ -19,10 +22,10 @@ const STEP_BITS: u32 = 3;
 const CLASSES: usize = size_class(LARGEST_BLOCK).0 + 1;
 
 /// Where no block can be.
-const NO_ARENA: usize = usize::MAX - ARENA_SIZE;
+const NO_ARENA: usize = usize::MAX - ALL_ARENAS;
 
 static ARENA_START: AtomicUsize = AtomicUsize::new(NO_ARENA);
-/// The blocks that other threads have freed, which the owner takes a whole list at a time.
+/// The blocks that other threads have freed, which an owner takes a whole list at a time.
 static RETURNED: [AtomicPtr<FreeBlock>; CLASSES] = [const { AtomicPtr::new(null_mut()) }; CLASSES];
 
 thread_local! {
@@ -33,7 +36,7 @@ struct FreeBlock {
     next: *mut FreeBlock,
 }
 
-/// Empty, except in the owner's thread.
+/// Empty, except in an owner's thread. Its free lists may hold blocks of either arena.
 struct Arena {
     top: Cell<usize>,
     end: Cell<usize>,
@@ -49,23 +52,31 @@ const fn size_class(size: usize) -> (usize, usize) {
 }
 
 fn is_in_arena(block: *mut u8) -> bool {
-    (block as usize).wrapping_sub(ARENA_START.load(Relaxed)) < ARENA_SIZE
+    (block as usize).wrapping_sub(ARENA_START.load(Relaxed)) < ALL_ARENAS
 }
 
-/// Gives the arena to the calling thread, unless another has it.
+/// Gives an arena to the calling thread, if one is left.
 pub fn claim_arena() {
+    static RESERVED: Once = Once::new();
+    static CLAIMS: AtomicUsize = AtomicUsize::new(0);
+    RESERVED.call_once(reserve_arenas);
+    let (first, index) = (ARENA_START.load(Relaxed), CLAIMS.fetch_add(1, Relaxed));
+    if first != NO_ARENA && index < ARENAS {
+        let start = first + index * ARENA_SIZE;
+        OWN.with(|arena| (arena.top.set(start), arena.end.set(start + ARENA_SIZE)));
+    }
+}
+
+fn reserve_arenas() {
     let (protection, flags) =
         (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE);
     // SAFETY: the mapping is new, and the advice changes no contents.
     unsafe {
-        let mapping = libc::mmap(null_mut(), ARENA_SIZE + HUGE_PAGE, protection, flags, -1, 0);
-        if mapping == libc::MAP_FAILED {
-            return;
-        }
-        let start = (mapping as usize).next_multiple_of(HUGE_PAGE);
-        if ARENA_START.compare_exchange(NO_ARENA, start, Relaxed, Relaxed).is_ok() {
-            libc::madvise(start as *mut _, ARENA_SIZE, libc::MADV_HUGEPAGE);
-            OWN.with(|arena| (arena.top.set(start), arena.end.set(start + ARENA_SIZE)));
+        let mapping = libc::mmap(null_mut(), ALL_ARENAS + HUGE_PAGE, protection, flags, -1, 0);
+        if mapping != libc::MAP_FAILED {
+            let start = (mapping as usize).next_multiple_of(HUGE_PAGE);
+            libc::madvise(start as *mut _, ALL_ARENAS, libc::MADV_HUGEPAGE);
+            ARENA_START.store(start, Relaxed);
         }
     }
 }

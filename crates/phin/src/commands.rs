@@ -11,10 +11,7 @@ type Command = fn(&mut dyn Iterator<Item = OsString>) -> u8;
 
 pub const COMMANDS: [(&str, Command); 5] = [
     ("cache", |arguments| crate::cache::run(arguments)),
-    ("check", |arguments| {
-        phin::allocator::claim_arena();
-        phin_explain::cli::check(arguments)
-    }),
+    ("check", |arguments| phin_explain::cli::check(arguments, phin::allocator::claim_arena)),
     ("home", crate::home::command),
     ("trace", |arguments| crate::trace::run(arguments)),
     ("why", |arguments| phin_explain::cli::why(arguments)),

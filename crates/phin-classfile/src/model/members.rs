@@ -107,6 +107,14 @@ macro_rules! member_view {
 member_view!(Field, fields, field, find_field, find_field_by_key);
 member_view!(Method, methods, method, find_method, find_method_by_key);
 
+impl ClassFile {
+    /// False unless some method has this [hash](Method::hash_code). It reads no names.
+    #[inline]
+    pub fn may_declare_method(&self, hash: u32) -> bool {
+        self.methods.find(hash, |_| true).is_some()
+    }
+}
+
 impl Field<'_> {
     #[inline]
     pub fn kind(&self) -> descriptor::Kind {

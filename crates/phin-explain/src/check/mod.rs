@@ -46,6 +46,8 @@ pub struct Options {
     pub baseline: Baseline,
     /// The process is about to exit, so freeing memory would be a waste of time.
     pub leaks_memory: bool,
+    /// The second thread calls this first.
+    pub prepare_thread: Option<fn()>,
 }
 
 /// `progress` hears how many classes and methods have been read. An error means that the input exceeds a limit.
@@ -68,6 +70,7 @@ pub fn check(
         let (classes, scouted_files, is_finished) = (Arena::new(), &mut scouted_files, &is_finished);
         let ((hints, receiver), (share, shares)) = (mpsc::channel(), mpsc::channel());
         let scout = move || {
+            options.prepare_thread.inspect(|prepare| prepare());
             let files: &Files<'_> = { scouted_files };
             let read = |name: &[u8], copy: &Supplier| reader.read(files, name, copy);
             let classes = Arena::new();

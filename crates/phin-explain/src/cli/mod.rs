@@ -21,14 +21,16 @@ const CLEAN: u8 = 0;
 const FINDINGS: u8 = 1;
 const BAD_INPUT: u8 = 2;
 
-pub fn check(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+/// Each thread that does the work calls `prepare_thread` first.
+pub fn check(arguments: impl IntoIterator<Item = OsString>, prepare_thread: fn()) -> u8 {
+    prepare_thread();
     run(Command::Check, arguments, |mut arguments, path, launch| {
         if let Some(file) = &arguments.baseline {
             let text = fs::read_to_string(file).map_err(|error| error.to_string());
             arguments.check.baseline =
                 text.and_then(|text| Baseline::parse(&text)).map_err(|error| format!("{}: {error}", file.display()))?;
         }
-        arguments.check.leaks_memory = true;
+        (arguments.check.leaks_memory, arguments.check.prepare_thread) = (true, Some(prepare_thread));
         let mut progress = Progress::new();
         let mut on_progress = |classes, methods| match methods {
             0 => progress.show(format_args!("reading: {classes} classes")),
