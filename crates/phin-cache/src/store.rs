@@ -171,6 +171,8 @@ impl Store {
     pub fn marks(&self, record: &[u8]) -> &'static [AtomicU8] {
         let address = record.as_ptr() as usize;
         let offset = match self.pack.as_ref().map(|pack| pack.bytes.as_ptr_range()) {
+            // An empty record may lie at the very end of the pack.
+            _ if record.is_empty() => 0,
             Some(pack) if pack.contains(&record.as_ptr()) => address - pack.start as usize,
             _ => self.largest_pack.next_multiple_of(ALIGNMENT) + address - self.room_start,
         };

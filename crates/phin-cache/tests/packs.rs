@@ -133,3 +133,13 @@ fn passing_records_can_be_read_after_they_have_left_memory() {
     let records: Vec<_> = (20..60).map(|number| second.get(key(number)).unwrap()).collect();
     assert!(records.into_iter().eq((20..60).map(large)));
 }
+
+#[test]
+fn an_empty_record_may_end_a_pack() {
+    let (_parent, folder) = scratch(1 << 30);
+    let store = empty();
+    store.add(key(1), 0, Lifetime::Passing, &[]).unwrap();
+    save(&store, &folder, 1).unwrap();
+    let store = open(&folder, 1).unwrap();
+    assert!(store.marks(store.get(key(1)).unwrap()).is_empty());
+}
