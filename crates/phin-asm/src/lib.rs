@@ -1,4 +1,4 @@
-//! An x86-64 assembler, shared by both compilers and the stubs. It knows nothing of Java.
+//! An x86-64 assembler, shared by both compilers and the stubs. Of Java it knows only the calling convention.
 //!
 //! Operands are in Intel order, destination first. Code is assembled into a buffer and is position-independent
 //! unless [`Assembler::call_address`] or its kin are used; those are fixed up by [`Assembler::finish_at`].

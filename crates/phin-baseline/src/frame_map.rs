@@ -1,4 +1,4 @@
-//! Which words of a frame hold references, worked out from the bytecode when a collection first meets the method.
+//! Which words of a frame hold references, worked out from the bytecode when they are first needed.
 //!
 //! A dataflow pass keeps the state at the start of each block; a query replays its block. A local whose paths
 //! disagree is dead, since verified code cannot read it.

@@ -1,7 +1,7 @@
 //! The files of the start-up cache: their folder, format, validation and eviction. What records mean is not known here.
 //!
 //! A *pack* is an immutable file of records, each found by a 64-bit key. A run maps one pack, adds records in memory,
-//! and may end by writing a new pack: what it used, in the order of use, and then what is not yet too old. Any doubt
+//! and may end by writing a new pack: what it used, and what is not yet too old. Any doubt
 //! about a file or a record is a miss.
 
 mod build;

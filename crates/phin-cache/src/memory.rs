@@ -1,4 +1,4 @@
-//! Mappings that last as long as the process. They are executable, because records may be machine code.
+//! The calls to the system. Mappings last as long as the process, and are executable, because records may be machine code.
 
 use std::fs::File;
 use std::io;

@@ -1,7 +1,7 @@
 //! Class file parsing, format checks, descriptors and bytecode.
 //!
 //! A [`ClassFile`] is the file's bytes plus a few flat tables of offsets. Everything else is decoded on demand, and
-//! every name is a slice of the file in modified UTF-8. No input, checked or not, makes this crate panic.
+//! every name is a slice of the file in modified UTF-8. No class file, checked or not, makes this crate panic.
 #![forbid(unsafe_code)]
 
 pub mod bytecode;

@@ -1,4 +1,4 @@
-//! The rules of linking (JVMS 5.3.4, 5.3.5, 5.4 and 5.5), as HotSpot 17 applies them.
+//! The rules of linking (JVMS 5.3.4, 5.3.5, 5.4 and 5.5), as HotSpot applies them.
 //!
 //! The rules see classes through [`Class`], a handle that only answers questions. The few steps that load classes or
 //! change shared state go through a [`Linker`]. A broken rule is a [`LinkProblem`], which the VM throws and a static

@@ -1,7 +1,7 @@
 //! What a class must satisfy to be defined (JVMS 5.3.5).
 //!
 //! HotSpot loads each superinterface and checks its kind, then does the same for the superclass, and only then makes
-//! the other checks. The three functions here are those three moments.
+//! the other checks. The three public functions are those three moments.
 
 use phin_classfile::AccessFlags;
 

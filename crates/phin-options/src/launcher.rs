@@ -1,16 +1,15 @@
-//! The launcher's stage: expands the command line, finds what to run, and respells the other options for the VM.
+//! The launcher's stage: finds what to run, and respells the other options for the VM.
 
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
-use std::{io, vec};
+use std::vec;
 
 use phin_classpath::expand_wildcards;
 
-use crate::text::{after, lossy, os, read_file, split, words};
+use crate::text::{after, lossy, os, split};
 use crate::versions::Release;
-use crate::{Action, Environment, Launch, Main, Refused, Report, Stream, argfile};
+use crate::{Action, Environment, Launch, Main, Refused, Report, Stream};
 
-const OPTIONS_VARIABLE: &str = "JDK_JAVA_OPTIONS";
 const SOURCE_LAUNCHER: &str = "jdk.compiler/com.sun.tools.javac.launcher.Main";
 const CLASS_PATH_PROPERTY: &str = "-Djava.class.path=";
 
@@ -27,7 +26,7 @@ const SYNONYMS: [(&str, &str); 8] = [
 ];
 
 /// For an option whose value may be the next argument: its long name, and what to call the value if it is missing.
-fn valued_option(name: &[u8]) -> Option<(&[u8], &'static str)> {
+pub(crate) fn valued_option(name: &[u8]) -> Option<(&[u8], &'static str)> {
     Some(match name {
         b"-cp" | b"-classpath" | b"--class-path" => (b"--class-path", "class path specification"),
         b"-p" | b"--module-path" => (b"--module-path", "module path specification"),
@@ -47,7 +46,7 @@ fn valued_option(name: &[u8]) -> Option<(&[u8], &'static str)> {
 }
 
 /// The action of an option that makes the launcher ignore the rest of the line.
-fn final_action(option: &[u8]) -> Option<Action> {
+pub(crate) fn final_action(option: &[u8]) -> Option<Action> {
     Some(match option {
         b"-version" => Action::Version(Stream::Stderr),
         b"--version" => Action::Version(Stream::Stdout),
@@ -60,71 +59,6 @@ fn final_action(option: &[u8]) -> Option<Action> {
         b"-Xinternalversion" => Action::InternalVersion,
         _ => return None,
     })
-}
-
-/// Puts `JDK_JAVA_OPTIONS` in front, and expands @argfiles up to the main class.
-pub(crate) fn expand(
-    arguments: impl Iterator<Item = Vec<u8>>,
-    environment: Environment<'_>,
-    report: &mut Report,
-) -> Result<Vec<Vec<u8>>, Refused> {
-    let mut line = Expansion::default();
-    if let Some(variable) = environment(OPTIONS_VARIABLE) {
-        report.note(format_args!("NOTE: Picked up {OPTIONS_VARIABLE}: {}", lossy(&variable)));
-        let place = format!("in environment variable {OPTIONS_VARIABLE}");
-        for word in words(&variable).ok_or_else(|| report.error(format_args!("Unmatched quote {place}")))? {
-            let start = line.arguments.len();
-            line.add(word.clone(), report)?;
-            if let Some(option) = line.arguments[start..].iter().find(|option| decides_the_action(option)) {
-                let file = if *option == word { String::new() } else { format!(" in {}", lossy(&word)) };
-                return Err(report.error(format_args!("Option {}{file} is not allowed {place}", lossy(option))));
-            }
-            if line.is_past_main {
-                return Err(report.error(format_args!("Cannot specify main class {place}")));
-            }
-        }
-    }
-    for argument in arguments {
-        line.add(argument, report)?;
-    }
-    Ok(line.arguments)
-}
-
-fn decides_the_action(option: &[u8]) -> bool {
-    final_action(option).is_some() || matches!(split(option, b'=').0, b"-jar" | b"-m" | b"--module" | b"--dry-run")
-}
-
-#[derive(Default)]
-struct Expansion {
-    arguments: Vec<Vec<u8>>,
-    expects_value: bool,
-    is_past_main: bool,
-    files_disabled: bool,
-}
-
-impl Expansion {
-    fn add(&mut self, argument: Vec<u8>, report: &mut Report) -> Result<(), Refused> {
-        match after(&argument, "@").filter(|_| !self.is_past_main && !self.files_disabled) {
-            None | Some([]) => self.push(argument),
-            Some(escaped @ [b'@', ..]) => self.push(escaped.to_vec()),
-            Some(file) => {
-                let text = read_file(file).map_err(|error| match error.kind() {
-                    io::ErrorKind::IsADirectory => report.error(format_args!("loading: {}", lossy(file))),
-                    io::ErrorKind::FileTooLarge => report.error(format_args!("`{}' is too large", lossy(file))),
-                    _ => report.error(format_args!("could not open `{}'", lossy(file))),
-                })?;
-                argfile::arguments(&text).into_iter().for_each(|argument| self.push(argument));
-            }
-        }
-        Ok(())
-    }
-
-    fn push(&mut self, argument: Vec<u8>) {
-        self.is_past_main |= argument.starts_with(b"--module=") || !(argument.starts_with(b"-") || self.expects_value);
-        self.expects_value = valued_option(&argument).is_some_and(|(name, _)| name != b"--module");
-        self.files_disabled |= argument == b"--disable-@files";
-        self.arguments.push(argument);
-    }
 }
 
 /// Separates the launcher's part of an expanded command line from the options for the VM.

@@ -8,6 +8,7 @@
 
 mod argfile;
 mod assertions;
+mod expansion;
 mod launcher;
 mod log;
 mod options;
@@ -41,8 +42,11 @@ impl Options {
     ) -> Result<Options, Refused> {
         let environment: Environment<'_> = &|name| environment(name).map(OsString::into_vec);
         let (release, arguments) = (Release(feature_version), arguments.into_iter().map(OsString::into_vec));
-        let arguments =
-            if release.has_modules() { launcher::expand(arguments, environment, report)? } else { arguments.collect() };
+        let arguments = if release.has_modules() {
+            expansion::expand(arguments, environment, report)?
+        } else {
+            arguments.collect()
+        };
         let (launch, vm_options) = launcher::parse(release, arguments, environment, report)?;
         vm::parse(release, launch, vm_options, environment, report)
     }

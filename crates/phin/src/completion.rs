@@ -1,6 +1,6 @@
 //! `phin --complete WORD...`: what may stand in place of the last word. The scripts in `completions` only pass it on.
 //!
-//! The words are read from the help texts, so that the two cannot differ. With no answer, a shell offers files.
+//! The words are read from the help texts, except for `UNLISTED`. With no answer, a shell offers files.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;

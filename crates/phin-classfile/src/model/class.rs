@@ -9,7 +9,7 @@ use super::member_table::MemberTable;
 use crate::raw::{rows, tail, u16_at};
 use crate::{AccessFlags, Attributes, CpIndex, mutf8};
 
-/// A parsed class file. Its tables hold offsets into `bytes`, never pointers, and offset zero means "absent".
+/// A parsed class file. Its tables hold offsets into `bytes` or `excerpt`, never pointers, and zero means "absent".
 #[derive(Clone, Default)]
 pub struct ClassFile {
     pub(crate) bytes: Cow<'static, [u8]>,

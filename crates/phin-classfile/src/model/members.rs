@@ -17,7 +17,7 @@ macro_rules! member_view {
         }
 
         impl ClassFile {
-            /// In the order of the file.
+            /// In the order of the file, unless the methods were reordered.
             #[inline]
             pub fn $table(&self) -> impl ExactSizeIterator<Item = $view<'_>> + DoubleEndedIterator + Clone {
                 self.$table.members.iter().enumerate().map(|(index, member)| $view { class: self, member, index })

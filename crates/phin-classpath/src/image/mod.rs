@@ -1,7 +1,7 @@
 //! The JDK's run-time image, `lib/modules`.
 //!
 //! The file is a header, a perfect hash of the names `/module/path` (two tables of words), the locations, their
-//! strings, and then the resources. It is read in place: a look-up touches a few pages and allocates nothing.
+//! strings, and then the resources. It is read in place: a look-up touches only a few pages.
 
 mod decompress;
 

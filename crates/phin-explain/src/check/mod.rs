@@ -9,6 +9,7 @@ mod errors;
 mod execution;
 mod explain;
 mod fault;
+mod guard;
 mod pile;
 mod reach;
 mod reader;

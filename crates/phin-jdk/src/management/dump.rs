@@ -11,7 +11,7 @@ use phin_vm::thread::Status;
 use phin_vm::versions::thread_fields::{DAEMON, PRIORITY};
 use phin_vm::{Handle, KnownField, Obj, Reference, Thread, classes, vm};
 
-use super::log::calendar_time;
+use super::clocks::calendar_time;
 use super::snapshot::{Snapshot, Wait, cpu_time, deadlocks};
 
 static NAME: KnownField<Reference> = KnownField::new("java/lang/Thread", "name");

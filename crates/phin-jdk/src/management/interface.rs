@@ -117,7 +117,7 @@ fn switch(attribute: i32) -> &'static std::sync::atomic::AtomicBool {
 
 /// In milliseconds since the epoch.
 pub(super) static START_TIME: LazyLock<u64> =
-    LazyLock::new(|| log::since_epoch().saturating_sub(vm().started.elapsed()).as_millis() as u64);
+    LazyLock::new(|| super::clocks::since_epoch().saturating_sub(vm().started.elapsed()).as_millis() as u64);
 
 jni! {
     entry fn unsupported(t) -> u64 {

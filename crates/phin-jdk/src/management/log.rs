@@ -1,6 +1,5 @@
 //! `-verbose` and `-Xlog`, in the format of HotSpot's unified logging, or on JDK 8 in its bracketed lines.
 
-use std::ffi::CStr;
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::{self, Write};
@@ -8,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, SystemTime};
 
+use super::clocks::{calendar_time, read_clock, since_epoch};
 use parking_lot::Mutex;
 use phin_classfile::mutf8;
 use phin_heap::Scope;
@@ -62,30 +61,6 @@ fn create_file(pattern: &Path) -> Option<File> {
     let path = pattern.to_str().map_or_else(|| pattern.to_owned(), |name| expand(name).into());
     let report = |error: &io::Error| _ = writeln!(io::stderr(), "Error opening log file '{}': {error}", path.display());
     File::create(&path).inspect_err(report).ok()
-}
-
-pub(super) fn since_epoch() -> Duration {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
-}
-
-/// The present moment, in a format of `strftime`.
-pub(super) fn calendar_time(format: &CStr, utc: bool) -> String {
-    let (seconds, mut text) = (since_epoch().as_secs() as libc::time_t, [0u8; 64]);
-    // SAFETY: a `tm` may be all zeros, and `strftime` is given the buffer's true size.
-    let length = unsafe {
-        let mut fields = std::mem::zeroed();
-        (if utc { libc::gmtime_r } else { libc::localtime_r })(&seconds, &mut fields);
-        libc::strftime(text.as_mut_ptr().cast(), text.len(), format.as_ptr(), &fields)
-    };
-    String::from_utf8_lossy(&text[..length]).into_owned()
-}
-
-/// `None` if there is no such clock.
-pub(super) fn read_clock(clock: libc::clockid_t) -> Option<Duration> {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer leads to a `timespec`.
-    (unsafe { libc::clock_gettime(clock, &mut time) } == 0)
-        .then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
 }
 
 fn decoration(decorator: Decorator, event: LogEvent) -> String {

@@ -201,7 +201,7 @@ pub(super) fn new_usages(t: &mut Thread, usages: [Usage; Pool::COUNT]) -> JResul
     t.new_object_array(class, usages, |t, usage| usage.to_java(t))
 }
 
-/// The one extra attribute of a `GcInfo`. The thread that needs a collection does all of it.
+/// The one extra attribute of a `GcInfo`. It is 1, as for HotSpot's serial collector.
 pub(super) const COLLECTOR_THREADS: i32 = 1;
 
 /// A `jmmExtAttributeInfo`.

@@ -2,6 +2,7 @@
 //!
 //! The JDK's `libmanagement.so` and `libmanagement_ext.so` hold the MXBeans' natives, which call `interface`.
 
+mod clocks;
 mod commands;
 mod dump;
 mod flags;

@@ -11,7 +11,7 @@ use phin_vm::versions::thread_fields::STATUS;
 use phin_vm::{Handle, KnownClass, KnownField, Obj, Reference, Thread};
 use rustc_hash::FxHashMap;
 
-use super::log::read_clock;
+use super::clocks::read_clock;
 use crate::system::live_threads;
 
 const THREAD: &str = "java/lang/Thread";

@@ -1,23 +1,19 @@
-//! What class loaders ask of the VM: defining and finding classes, the boot loader's packages, and assertions.
+//! What class loaders ask of the VM: defining and finding classes, and the boot loader's packages.
 
 use std::os::unix::ffi::OsStrExt;
 
-use phin_classfile::descriptor::Kind;
 use phin_classfile::mutf8;
-use phin_options::AssertionDirective;
 use phin_vm::execution::NativeTable;
 use phin_vm::loading::{Definition, Hidden, Package, Source};
-use phin_vm::{ClassRef, Handle, JResult, KnownClass, KnownField, LoaderRef, Reference, Thread, errors, natives, vm};
+use phin_vm::{ClassRef, Handle, JResult, LoaderRef, Thread, errors, natives};
 
-use super::{check_package_access, fill, internal_name, mirror_or_null, string_array, string_or_null};
+use super::{check_package_access, internal_name, mirror_or_null, string_array, string_or_null};
 use crate::boundary::{CText, jvm};
 
 /// The flags of `Lookup.defineClass` and its relatives.
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
 const STRONG: i32 = 4;
-
-const DIRECTIVES: &str = "java/lang/AssertionStatusDirectives";
 
 pub(super) static NATIVES: NativeTable = natives! { "java/lang/ClassLoader";
     entry "findLoadedClass0" "(Ljava/lang/String;)Ljava/lang/Class;" => find_loaded;
@@ -93,11 +89,6 @@ fn package_suffix() -> &'static [u8] {
     if crate::versions::MODULES.apply() { b"" } else { b"/" }
 }
 
-pub(super) fn assertion_status(t: &mut Thread, class: Handle) -> JResult<bool> {
-    let class = t.class_of_mirror(class);
-    Ok(class.file().is_some() && vm().options.assertions.enabled(class.name(), class.loader().is_boot()))
-}
-
 jvm! {
     fn JVM_DefineClassWithSource(
         t, name: CText<'_>, loader: Handle, bytes: CBytes, length: i32, domain: Handle, source: CText<'_>,
@@ -150,29 +141,4 @@ jvm! {
         string_array(t, &used.map(|package| [package.name(), package_suffix()].concat()).collect::<Vec<_>>())
     }
 
-    fn JVM_DesiredAssertionStatus(t, _unused: Handle, class: Handle) -> bool {
-        assertion_status(t, class)
-    }
-
-    fn JVM_AssertionStatusDirectives(t, _unused: Handle) -> Handle {
-        let (assertions, class) = (&vm().options.assertions, KnownClass::new(DIRECTIVES).initialised(t)?);
-        let directives = t.new_instance(class)?;
-        fill_directives(t, directives, ["classes", "classEnabled"], &assertions.classes)?;
-        fill_directives(t, directives, ["packages", "packageEnabled"], &assertions.packages)?;
-        t.get(directives).set(&KnownField::<u8>::new(DIRECTIVES, "deflt"), assertions.user_default.into());
-        Ok(directives)
-    }
-}
-
-fn fill_directives(
-    t: &mut Thread,
-    directives: Handle,
-    fields: [&'static str; 2],
-    list: &[AssertionDirective],
-) -> JResult<()> {
-    let [names_field, enabled_field] = fields.map(|field| KnownField::<Reference>::new(DIRECTIVES, field));
-    let (names, enabled): (Vec<_>, Vec<_>) =
-        list.iter().map(|directive| (mutf8::from_str(&directive.name), u8::from(directive.enabled))).unzip();
-    fill(t, directives, &names_field, |t| string_array(t, &names))?;
-    fill(t, directives, &enabled_field, |t| t.new_array_of(Kind::Boolean, &enabled))
 }

@@ -5,6 +5,7 @@
 
 mod annotations;
 mod array;
+mod assertions;
 mod call;
 mod callers;
 mod class;

@@ -11,6 +11,7 @@ mod objects;
 mod opened_files;
 mod properties;
 mod runtime;
+mod scoped_memory;
 mod signals;
 mod superseded;
 mod threads;
@@ -44,7 +45,7 @@ pub(crate) static NATIVES: &[&NativeTable] = &[
     &virtual_threads::SNAPSHOT,
     &unsafe_access::UNSAFE,
     &unsafe_classes::UNSAFE,
-    &unsafe_access::SCOPED_MEMORY,
+    &scoped_memory::SCOPED_MEMORY,
     &archive::CDS,
     &opened_files::STREAM,
     &opened_files::FILE,

@@ -1,6 +1,6 @@
 //! `Unsafe`'s reads and writes of memory. An address is a base object, which may be null, and an offset.
 //!
-//! The Java caller answers for every address, as it does on any VM. These are leaves, so no object moves meanwhile.
+//! The Java caller answers for every address, as it does on any VM. No access reaches a safepoint, so no object moves.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::fence;
@@ -65,14 +65,6 @@ pub(crate) static UNSAFE: NativeTable = natives! { "jdk/internal/misc/Unsafe";
     leaf "setMemory0" "(Ljava/lang/Object;JJB)V" => set_memory;
     leaf "copyMemory0" "(Ljava/lang/Object;JLjava/lang/Object;JJ)V" => copy_memory;
     entry "copySwapMemory0" "(Ljava/lang/Object;JLjava/lang/Object;JJJ)V" => copy_swapped;
-};
-
-pub(super) static SCOPED_MEMORY: NativeTable = natives! { "jdk/internal/misc/ScopedMemoryAccess";
-    leaf "registerNatives" "()V" => || ();
-    entry "closeScope0" "(Ljdk/internal/misc/ScopedMemoryAccess$Scope;Ljdk/internal/misc/ScopedMemoryAccess$Scope$ScopedAccessError;)Z" => close_scope;
-    entry "closeScope0" "(Ljdk/internal/foreign/MemorySessionImpl;)Z" => close_scope;
-    entry "closeScope0" "(Ljdk/internal/foreign/MemorySessionImpl;Ljdk/internal/misc/ScopedMemoryAccess$ScopedAccessError;)V"
-        => close_scope;
 };
 
 fn address<T>(base: Obj<'_>, offset: i64) -> *mut T {
@@ -162,23 +154,4 @@ pub(crate) fn copy_swapped(
         copied.chunks_exact_mut(size as usize).for_each(<[u8]>::reverse);
     });
     Ok(())
-}
-
-/// Waits until no thread is in the middle of a scoped access, so that the scope's memory can be freed.
-fn close_scope(t: &mut Thread) -> JResult<bool> {
-    const SCOPED: &[u8] = b"Ljdk/internal/misc/ScopedMemoryAccess$Scoped;";
-    const DEEPEST_ACCESS: usize = 10;
-    let in_access = |frame: phin_vm::execution::Frame| {
-        let scoped = |method: phin_vm::MethodRef| method.declaration().has_annotation(SCOPED);
-        let stop_if =
-            |found: bool| if found { std::ops::ControlFlow::Break(()) } else { std::ops::ControlFlow::Continue(()) };
-        frame.activations(&mut |activation| stop_if(scoped(activation.method))).is_break()
-    };
-    // Whatever scope an access is to, it soon ends.
-    while t.stop_the_world(|_, world| {
-        world.threads.iter().any(|thread| thread.frames(world).take(DEEPEST_ACCESS).any(in_access))
-    }) {
-        t.blocking(std::thread::yield_now);
-    }
-    Ok(true)
 }

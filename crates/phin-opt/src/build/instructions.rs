@@ -1,4 +1,4 @@
-//! Sends each instruction to its translation. Those that only move values about are done here.
+//! Sends each instruction to its translation. Constants, monitors and moves are done here.
 
 use super::{Builder, Built, refuse, ty_of};
 use crate::ir::*;

@@ -1,4 +1,4 @@
-//! Checks the invariants of a finished graph. Debug builds run it after every pass.
+//! Checks the invariants of a finished graph. Debug builds run it between groups of passes.
 
 use super::{BitSet, BlockId, Graph, Ty, Value};
 

@@ -1,6 +1,6 @@
 //! Floating-point functions. Those of `Math` are correctly rounded, which is more than their specification asks.
 //!
-//! Baseline code calls the same ones, so a result never depends on the tier.
+//! Baseline code calls the same `Math` functions, so a result never depends on the tier.
 
 pub(crate) extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
     dividend % divisor

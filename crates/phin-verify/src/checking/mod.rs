@@ -6,6 +6,7 @@ mod instructions;
 mod members;
 mod report;
 mod stack_map;
+mod stack_map_entries;
 
 use phin_classfile::bytecode::{DecodeError, Instruction, decode, opcode};
 use phin_classfile::{Code, Method};

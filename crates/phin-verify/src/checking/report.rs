@@ -8,7 +8,7 @@ use phin_classfile::mutf8::to_string_lossy as text;
 use super::Checker;
 use super::assignment::Arrival;
 use super::frame::Category;
-use super::stack_map::{Entry, Item, Reader};
+use super::stack_map_entries::{Entry, Item, Reader};
 use crate::ErrorKind;
 use crate::error::Stop;
 use crate::types::{Base, Type};

@@ -1,7 +1,7 @@
 //! The start-up cache, as the VM uses it: what its records are, and how they are keyed.
 //!
-//! Every record but a profile is a pure function of a class's bytes, of this build of phin, or of the JDK's image. None
-//! says who loads what, so a hit changes nothing that a program can see. A class's records are *owned* by its key, and
+//! Profiles and bookkeeping aside, a record is a pure function of a class's bytes, of this build of phin, or of the JDK.
+//! None says who loads what, so a hit changes nothing that a program can see. A class's records are *owned* by its key, and
 //! reach the disk only if its bytes are found to lie in a local file; see `provenance`.
 
 mod classes;
@@ -34,7 +34,7 @@ enum Kind {
     /// The plain code of a class initialiser, which runs once.
     InitialiserCode,
     ProfileLayout,
-    /// By class and method: what an earlier run counted. This alone is no pure function, but it only guides the optimiser.
+    /// By class and method: what an earlier run counted. This is no pure function, but it only guides the optimiser.
     Profile,
     /// By the hash of a deflate stream: the rest of that hash, and the key of the class that it inflates to.
     Inflated,

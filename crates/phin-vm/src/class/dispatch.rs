@@ -1,7 +1,7 @@
 //! Virtual and interface dispatch. Both tables are only caches of `phin_link::select`, filled as calls miss.
 //!
 //! Each method of a class that can be extended has a vtable slot of its own, so defining a class compares no names.
-//! An empty slot holds a placeholder whose address tells the slot, and whose entry comes here.
+//! An empty vtable slot holds a placeholder whose address tells the slot, and whose entry comes here.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::AtomicU64;

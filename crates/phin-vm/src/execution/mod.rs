@@ -5,6 +5,7 @@ mod call;
 mod callbacks;
 mod code;
 mod crash;
+mod decode;
 mod faults;
 mod frames;
 mod machine;

@@ -1,4 +1,4 @@
-//! Creating objects. Each function may collect, and throws `OutOfMemoryError` if that does not help.
+//! Creating objects. Whatever takes `&mut Thread` may collect, and throws `OutOfMemoryError` if that does not help.
 
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod allocate;
+mod array_copy;
 mod arrays;
 mod boxes;
 mod collector;

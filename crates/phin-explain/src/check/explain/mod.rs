@@ -12,8 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use self::blame::headline;
 use super::class::{MethodId, method_of};
-use super::errors::Guard;
 use super::fault::{Fault, Problem};
+use super::guard::Guard;
 use super::reach::{Event, Graph, Meaning, NodeId};
 use super::{ErrorKind, Options};
 use crate::report::{Cause, Finding, Group, Location, Report, Standing};

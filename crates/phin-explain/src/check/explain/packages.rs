@@ -7,7 +7,7 @@ use super::Explainer;
 use super::causes::hangs_on_order;
 use crate::check::ErrorKind;
 use crate::check::class::Class;
-use crate::check::errors::Guard;
+use crate::check::guard::Guard;
 use crate::check::reach::{Event, Meaning, NodeId};
 use crate::report::{Cause, Finding, Standing};
 use crate::supply::difference::Difference;

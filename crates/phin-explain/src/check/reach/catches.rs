@@ -6,7 +6,7 @@ use phin_classfile::bytecode::{FieldOp, Instruction, decode, instructions};
 use phin_classfile::{ClassFile, Code};
 use rustc_hash::FxHashSet;
 
-use crate::check::errors::Guard;
+use crate::check::guard::Guard;
 
 /// How far a handler is followed to see whether it recovers. One that goes further is taken to.
 const LONGEST_HANDLER: usize = 256;

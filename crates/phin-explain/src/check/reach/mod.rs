@@ -20,10 +20,10 @@ pub(super) use self::probes::{Clue, is_helper};
 pub(super) use self::roots::MAIN;
 use self::sites::Resolutions;
 use super::class::{Class, MethodId, method_of, number_of, slot};
-use super::errors::Guard;
 pub(super) use super::execution::Event;
 use super::execution::is_in_every_lambda;
 use super::fault::{Fault, Outcome, broken_rule};
+use super::guard::Guard;
 use super::scout::{Hint, Hints};
 use super::world::World;
 

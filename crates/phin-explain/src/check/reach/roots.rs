@@ -8,9 +8,9 @@ use phin_link::{Class as _, LinkProblem, NamedMethod};
 
 use super::{Event, Graph, Meaning, Site};
 use crate::check::class::{Class, method_of};
-use crate::check::errors::Guard;
 use crate::check::execution::Execution;
 use crate::check::fault::{Outcome, Problem, ServiceProblem, broken_rule};
+use crate::check::guard::Guard;
 use crate::supply::services::service_files;
 use crate::supply::{Entry, EntryId, Launch, LoaderId, Shape, Source};
 use crate::text::{class_file_name, internal_name, lossy};

@@ -1,13 +1,15 @@
 //! Methods of the JDK that the compiler knows how to do itself.
 //!
-//! An intrinsic handles only the calls that return normally. For any other it deoptimises, before it has had any
-//! effect, and baseline code makes the real call.
+//! An intrinsic handles only the calls that return normally. For any other it makes the real call, or deoptimises
+//! before it has had any effect so that baseline code does.
 
 mod arrays;
 mod classes;
 mod codecs;
+mod integers;
 mod numbers;
 mod raw_memory;
+mod strings;
 
 use super::calls::Invocation;
 use super::control::UNLIKELY;
@@ -100,7 +102,9 @@ impl Builder<'_> {
             (b"jdk/internal/misc/Unsafe", _) => self.unsafe_intrinsic(member, args)?,
             _ => (self.number_intrinsic(member, args, call.result)?)
                 .or_else(|| self.class_intrinsic(member, args))?
-                .or_else(|| self.array_intrinsic(member, args, call.result))?
+                .or_else(|| self.array_intrinsic(member, args))?
+                .or_else(|| self.string_intrinsic(member, args, call.result))?
+                .or_else(|| self.integer_intrinsic(member, args))?
                 .or_else(|| self.codec_intrinsic(member, args, call.result))?,
         };
         match outcome {
