@@ -1,4 +1,5 @@
-//! The calls to the system. Mappings last as long as the process, and are executable, because records may be machine code.
+//! The calls to the system. Mappings last as long as the process, and are executable, because records may be machine
+//! code.
 
 use std::fs::File;
 use std::io;

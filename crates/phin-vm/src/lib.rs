@@ -5,8 +5,9 @@
 //! cannot be held across such a call, and a [`Handle`] must be used instead.
 //!
 //! # Locks
-//! The VM's own mutexes nest only in a fixed order. They are held briefly, and never while allocating an object, running Java code
-//! or otherwise reaching a safepoint. So a running thread may simply block on one, and the collector may take any.
+//! The VM's own mutexes nest only in a fixed order. They are held briefly, and never while allocating an
+//! object, running Java code or otherwise reaching a safepoint. So a running thread may simply block on one, and the
+//! collector may take any.
 //!
 //! # Lifetimes
 //! [`ClassRef`], [`MethodRef`] and [`LoaderRef`] are plain addresses. They stay valid while their

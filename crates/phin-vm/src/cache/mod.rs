@@ -1,8 +1,8 @@
 //! The start-up cache, as the VM uses it: what its records are, and how they are keyed.
 //!
-//! Profiles and bookkeeping aside, a record is a pure function of a class's bytes, of this build of phin, or of the JDK.
-//! None says who loads what, so a hit changes nothing that a program can see. A class's records are *owned* by its key, and
-//! reach the disk only if its bytes are found to lie in a local file; see `provenance`.
+//! Profiles and bookkeeping aside, a record is a pure function of a class's bytes, of this build of phin, or of the
+//! JDK. None says who loads what, so a hit changes nothing that a program can see. A class's records are *owned* by its
+//! key, and reach the disk only if its bytes are found to lie in a local file; see `provenance`.
 
 mod classes;
 mod provenance;
